@@ -1,0 +1,3 @@
+from prodcls.cli.main import main
+
+main()

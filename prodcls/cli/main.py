@@ -1,0 +1,83 @@
+"""Picks the command, and turns mistakes into short messages."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import prodcls
+from prodcls.cli.arguments import Arguments
+from prodcls.errors import JobError, UserError
+
+COMMANDS = {
+    "inspect": "Show what is read from a catalogue.",
+    "train": "Train a finished model on a catalogue.",
+    "predict": "Categorise products, or fill in a table's empty categories.",
+    "evaluate": "Score predictions against true categories.",
+    "audit": "Rank the labels that are probably wrong.",
+    "report": "Write an HTML page about a model or a run.",
+    "download": "Fetch the MWPD 2020 benchmark.",
+    "demo": "Run the paper's pipeline on the bundled sample.",
+    "run_cv": "Run the paper's pipeline, which is the next four steps.",
+    "split": "Start a run: save its settings, products and folds.",
+    "train_fold": "Train one member on one fold.",
+    "vote": "Merge a round's members into predictions.",
+    "pseudo_label": "Label the test products for the second round.",
+}
+
+
+def _usage() -> str:
+    commands = "".join(f"  {name:14}{job}\n" for name, job in COMMANDS.items())
+    return (
+        f"{prodcls.__doc__}\n\nUsage: prodcls COMMAND --flag=value\n\n{commands}\n"
+        "`prodcls COMMAND --help` lists a command's flags."
+    )
+
+
+def _dispatch(words: Sequence[str]) -> None:
+    if not words or words[0] in ("--help", "-h", "help"):
+        print(_usage())
+    elif words[0] == "--version":
+        print(prodcls.__version__)
+    elif words[0] not in COMMANDS:
+        raise UserError(f"There is no command {words[0]!r}. Choose from: {', '.join(COMMANDS)}.")
+    else:
+        command = importlib.import_module(f"prodcls.cli.{words[0]}")
+        arguments = Arguments(words[0])
+        command.define(arguments)
+        if {"--help", "-h"} & set(words):
+            print(f"{command.__doc__}\n\n{arguments.help()}")
+        else:
+            arguments.parse(words[1:])
+            command.run(arguments)
+
+
+def run(words: Sequence[str]) -> int:
+    """Runs one command, and returns its exit status."""
+    log, handler = logging.getLogger("prodcls"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    log.handlers = [handler]
+    try:
+        _dispatch(words)
+    except BrokenPipeError:  # As with `prodcls inspect | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, JobError, OSError) as error:
+        log.error("prodcls: %s", error)
+        return 1 if isinstance(error, JobError) else 2
+    except KeyboardInterrupt:
+        log.error("prodcls: stopped.")
+        return 130
+    return 0
+
+
+def main() -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
+    # Unwinding stops child jobs and removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(run(sys.argv[1:]))

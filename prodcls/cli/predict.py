@@ -1,0 +1,55 @@
+"""Categorises products with a model or a finished run."""
+
+from pathlib import Path
+
+from prodcls.cli.arguments import Arguments
+from prodcls.config import ReadOptions
+from prodcls.inference.predictor import Predictor
+from prodcls.run_dir import RunDir
+from prodcls.workflows.prediction import fill_file, predict_file
+
+
+def define(arguments: Arguments) -> None:
+    arguments.add("model_dir", "", "A model or a finished run.", required=True)
+    arguments.add("input", "", "The products.", required=True)
+    arguments.add("output", "", "The file to write: .csv, .tsv, .xlsx or .jsonl.", required=True)
+    arguments.add("output_format", "table", "`mwpd` writes the challenge's format instead.")
+    arguments.add("top_k", 1, "Add this many candidates, if more than 1.")
+    arguments.add(
+        "min_confidence",
+        0.0,
+        "Below it, back off to the deepest ancestor that is sure enough. With --fill: leave the "
+        "product for review; there the default is the model's threshold for 95% accuracy.",
+    )
+    arguments.add("fill", False, "Write the input back with its empty categories filled in.")
+    arguments.add("review", "", "With --fill, the list of unsure products; else OUTPUT_review.csv.")
+    arguments.add_options(ReadOptions)
+
+
+def run(arguments: Arguments) -> None:
+    min_confidence, top_k = arguments["min_confidence"], arguments["top_k"]
+    if not 0 <= min_confidence <= 1 or top_k < 1:
+        raise arguments.error("--min_confidence goes from 0 to 1, and --top_k from 1 up")
+    if arguments["output_format"] not in ("table", "csv", "mwpd"):
+        raise arguments.error("--output_format is `table` or `mwpd`")
+    as_submission = arguments["output_format"] == "mwpd"
+    if arguments["fill"] and (as_submission or top_k > 1):
+        raise arguments.error("--fill keeps the input's columns, so it takes no other format")
+    predictor, options = Predictor(RunDir(arguments.path("model_dir"))), arguments.options(ReadOptions)
+    source, output = arguments.path("input"), arguments.path("output")
+    if not arguments["fill"]:
+        count = predict_file(predictor, source, output, options, top_k, min_confidence, as_submission)
+        print(f"{count:,} predictions: {output}")
+        return
+
+    review = output.with_name(f"{Path(output.name.removesuffix('.gz')).stem}_review.csv")
+    review = arguments.path("review") if arguments["review"] else review
+    if review.resolve() == output.resolve():
+        raise arguments.error("--review and --output must be different files")
+    threshold = min_confidence if arguments.given("min_confidence") else None
+    outcome = fill_file(predictor, source, output, review, options, threshold)
+    print(
+        f"Kept {outcome.kept:,} categories and filled {outcome.filled:,} at confidence "
+        f"{outcome.threshold:g} or more: {output}\n"
+        f"Left {outcome.to_review:,} products for review: {review}"
+    )

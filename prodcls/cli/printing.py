@@ -1,0 +1,32 @@
+"""Tables of scores for the terminal."""
+
+from collections.abc import Mapping
+
+from prodcls.evaluation.confidence import TARGET_ACCURACY
+from prodcls.evaluation.metrics import Scores
+from prodcls.workflows.merging import MergedRound
+
+
+def score_table(rows: Mapping[str, Scores]) -> str:
+    """Weighted F1 for each level and their mean, then mean macro F1 and whole-path accuracy."""
+    levels = [f"level {level.level}" for level in next(iter(rows.values())).levels]
+    width = max(map(len, rows))
+    lines = [" " * width + "".join(f"{h:>12}" for h in (*levels, "mean F1", "macro F1", "whole path"))]
+    for name, scores in rows.items():
+        values = [level.weighted_f1 for level in scores.levels]
+        values += [scores.mean_weighted_f1, scores.mean_macro_f1, scores.path_accuracy]
+        lines.append(name.ljust(width) + "".join(f"{100 * value:12.2f}" for value in values))
+    return "\n".join(lines)
+
+
+def print_held_out(merged: MergedRound) -> None:
+    which = f", round {merged.round}" if merged.run.settings.rounds > 1 else ""
+    print(f"\nWeighted F1 on {len(merged.run.held_out):,} held-out products{which}:")
+    print(score_table(merged.scores()))
+    if merged.merger.method == "blend" and len(merged.run.settings.members) > 1:
+        weights = {name: merged.merger.weights.get(name, 0) for name in merged.run.settings.members}
+        print("Blend weights: " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items()))
+    print(
+        merged.operating_point
+        or f"No confidence threshold placed enough of them with {TARGET_ACCURACY:.0%} accuracy."
+    )

@@ -1,0 +1,15 @@
+"""Labels the test products with the first round's predictions, for the second round."""
+
+from prodcls.cli.arguments import Arguments
+from prodcls.run_dir import RunDir
+from prodcls.workflows.merging import pseudo_label
+from prodcls.workflows.run import Run
+
+
+def define(arguments: Arguments) -> None:
+    arguments.add("run_dir", "", "A run whose first round has finished.", required=True)
+
+
+def run(arguments: Arguments) -> None:
+    count = pseudo_label(Run(RunDir(arguments.path("run_dir"))))
+    print(f"{count:,} test products have pseudo labels. Go on with `train_fold --round=2`.")

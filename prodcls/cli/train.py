@@ -1,0 +1,31 @@
+"""Trains a finished model on a catalogue. The same command goes on after a stop."""
+
+import dataclasses
+
+from prodcls.cli.arguments import Arguments
+from prodcls.cli.printing import print_held_out
+from prodcls.config import ReadOptions, Resources, Settings
+from prodcls.data.catalogue import read_catalogue, read_unlabelled
+from prodcls.run_dir import RunDir
+from prodcls.workflows.model_training import model_request, train_model
+
+
+def define(arguments: Arguments) -> None:
+    arguments.add("train", (), "The files to learn from.", required=True)
+    arguments.add("model_dir", "", "The model's folder.", required=True)
+    arguments.add("unlabelled", (), "More products to pseudo-label; it sets --rounds=2.")
+    arguments.add("overwrite", False, "Replace a model in the folder, once the new one is ready.")
+    arguments.add_options(ReadOptions)
+    arguments.add_recipe("default")
+
+
+def run(arguments: Arguments) -> None:
+    options, settings = arguments.options(ReadOptions), arguments.options(Settings)
+    catalogue = read_catalogue(arguments.paths("train"), options)
+    more = None
+    if arguments["unlabelled"]:
+        more = read_unlabelled(arguments.paths("unlabelled"), options, catalogue.columns)
+        settings = dataclasses.replace(settings, rounds=2)
+    folder, request = RunDir(arguments.path("model_dir")), model_request(catalogue, settings, more)
+    print_held_out(train_model(folder, request, arguments.options(Resources), arguments["overwrite"]))
+    print(f"\nModel: {folder.path}")

@@ -1,0 +1,169 @@
+"""Every setting, with its default and meaning. The command line makes its flags from these."""
+
+import dataclasses
+import math
+from typing import Any, NamedTuple, TypeVar
+
+from prodcls.errors import UserError
+
+LEXICAL = "lexical"
+
+
+class RepresentationSpec(NamedTuple):
+    """What a member takes from its encoder."""
+
+    first_tokens: int = 0  # From how many of the last layers.
+    pooler: bool = False
+    sequence_layers: tuple[str, ...] = ()
+    mean: bool = False
+
+    @property
+    def reads_every_token(self) -> bool:
+        return self.mean or bool(self.sequence_layers)
+
+
+PAPER_REPRESENTATIONS = {
+    "pooler": RepresentationSpec(pooler=True),
+    **{f"hidden_{k}": RepresentationSpec(k) for k in range(1, 6)},
+    **{f"hidden_{k}_pooler": RepresentationSpec(k, pooler=True) for k in range(1, 6)},
+    **{
+        name: RepresentationSpec(pooler=True, sequence_layers=tuple(name.split("_")))
+        for name in ("bilstm", "bigru", "cnn", "bilstm_cnn", "bigru_cnn", "bilstm_bigru")
+    },
+}
+REPRESENTATIONS = {**PAPER_REPRESENTATIONS, "mean": RepresentationSpec(mean=True)}
+
+
+def _option(default: Any, meaning: str, **rules: Any) -> Any:
+    """A field. The rules are `one_of`, `at_least`, `above` and `at_most`."""
+    return dataclasses.field(default=default, metadata={"help": meaning, **rules})
+
+
+_Options = TypeVar("_Options", bound="Options")
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """A group of options that checks its own values."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value, rules = getattr(self, field.name), field.metadata
+            for item in value if isinstance(value, tuple) else [value]:
+                if "one_of" in rules and item not in rules["one_of"]:
+                    known = ", ".join(rules["one_of"])
+                    raise UserError(f"--{field.name} cannot be {item!r}. Choose from: {known}.")
+            if "at_least" in rules and not value >= rules["at_least"]:
+                raise UserError(f"--{field.name} must be at least {rules['at_least']}.")
+            if "above" in rules and not value > rules["above"]:
+                raise UserError(f"--{field.name} must be above {rules['above']}.")
+            if "at_most" in rules and not value <= rules["at_most"]:
+                raise UserError(f"--{field.name} must be at most {rules['at_most']}.")
+
+    @classmethod
+    def from_dict(cls: type[_Options], values: dict[str, Any]) -> _Options:
+        known = {field.name for field in dataclasses.fields(cls)}
+        if unknown := sorted(values.keys() - known):
+            raise UserError(f"Unknown setting {unknown[0]!r}. Known: {', '.join(sorted(known))}.")
+        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadOptions(Options):
+    """How to read a catalogue. Empty values are worked out from the file."""
+
+    id_column: str = _option("", "The column of product ids.")
+    name_column: str = _option("", "The column of product names.")
+    description_column: str = _option("", "The column of descriptions.")
+    category_columns: tuple[str, ...] = _option((), "One column of paths, or one for each level.")
+    extra_columns: tuple[str, ...] = _option((), "More text to learn from, such as a brand.")
+    encoding: str = _option("", "The text encoding, such as cp1250.")
+    taxonomy: str = _option("", "A taxonomy file that the labels must follow.")
+    max_depth: int = _option(0, "Cut paths to this many levels; 0 keeps them whole.", at_least=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings(Options):
+    """All that decides what a run learns. The defaults are the paper's."""
+
+    members: tuple[str, ...] = _option(
+        tuple(PAPER_REPRESENTATIONS), "The members to train.", one_of=(*REPRESENTATIONS, LEXICAL)
+    )
+    folds: int = _option(5, "How many folds the labelled products are split into.", at_least=2)
+    max_fold_size: int = _option(
+        0, "Use more folds, up to 20, to keep them this small; 0 sets no limit.", at_least=0
+    )
+    min_held_out: int = _option(
+        0, "Train only as many folds as hold out this many products; 0 trains all.", at_least=0
+    )
+    rounds: int = _option(1, "2 trains again with pseudo labels.", at_least=1, at_most=2)
+    pseudo_min_confidence: float = _option(
+        0.0, "The least confidence of a pseudo label.", at_least=0, at_most=1
+    )
+    merge: str = _option("vote", "How the members are merged.", one_of=("vote", "blend"))
+    seed: int = _option(42, "Seeds folds, batches, heads and dropout.", at_least=0, at_most=10**9)
+
+    encoder: str = _option("google-bert/bert-base-uncased", "A BERT: a folder or a hub name.")
+    input_mode: str = _option(
+        "pair", "What the encoder reads.", one_of=("pair", "sentence", "name", "description")
+    )
+    max_length: int = _option(200, "The most tokens for a product.", at_least=8)
+    mask: bool = _option(True, "Mask each level's softmax by the level above.")
+    smoothing: float = _option(math.exp(-8), "Added to each masked softmax term.", at_least=0)
+    swap_augmentation: bool = _option(
+        False, "For categories under 10% of the data, add a copy with name and description swapped."
+    )
+    learn_category_names: bool = _option(
+        False, "Give the encoder each category's name as one more example."
+    )
+    centroid_heads: bool = _option(False, "Start each head at its categories' mean products.")
+    frozen_layers: int = _option(
+        0, "How many encoder layers stay fixed, counting the embeddings as the first.", at_least=0
+    )
+    dropout: float = _option(0.1, "Dropout in the encoder.", at_least=0, at_most=0.9)
+
+    batch_size: int = _option(32, "Products in a step, over all devices.", at_least=1)
+    learning_rate: float = _option(2e-5, "Adam's rate for the encoder.", above=0)
+    head_learning_rate: float = _option(
+        0.0, "Adam's rate for the layers above the encoder; 0 takes --learning_rate.", at_least=0
+    )
+    schedule: str = _option(
+        "constant", "`linear` warms up, then falls to zero.", one_of=("constant", "linear")
+    )
+    clip_norm: float = _option(0.0, "The largest gradient norm; 0 sets no limit.", at_least=0)
+    epochs: int = _option(50, "The most epochs.", at_least=1)
+    example_budget: int = _option(
+        0, "Lower --epochs, to 1 at least, to see about this many examples.", at_least=0
+    )
+    thin_above: int = _option(
+        0,
+        "An epoch samples sqrt(n * this) of a category's n products; 0 takes all.",
+        at_least=0,
+    )
+    patience: int = _option(
+        3, "Stop after this many epochs without a new best; 0 keeps the last epoch.", at_least=0
+    )
+    precision: str = _option(
+        "auto",
+        "The precision of training; `auto` takes bfloat16 where the hardware has it.",
+        one_of=("auto", "float32", "bfloat16"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.members or len(set(self.members)) < len(self.members):
+            raise UserError("--members must name at least one member, and none twice.")
+
+    @property
+    def needs_encoder(self) -> bool:
+        return self.members != (LEXICAL,)
+
+
+@dataclasses.dataclass(frozen=True)
+class Resources(Options):
+    """How a run uses the machine. These may change when it is resumed."""
+
+    checkpoint_seconds: float = _option(
+        300.0, "Seconds between saves of the training state.", at_least=0
+    )
+    cpu_jobs: int = _option(1, "Without a GPU, how many fold jobs share the cores.", at_least=1)

@@ -1,0 +1,1 @@
+"""Reading catalogues, making folds and writing tables."""

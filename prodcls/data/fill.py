@@ -1,0 +1,127 @@
+"""Writes a user's table back with categories filled in and all else as it was."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from prodcls import storage
+from prodcls.data import writers
+from prodcls.data.categories import Notation
+from prodcls.data.reader import ProductReader
+from prodcls.data.tables import delimited, json_records, streams, workbook
+from prodcls.data.text import escape_formula
+from prodcls.errors import UserError
+from prodcls.taxonomy import CategoryPath
+
+# For each place in the file, the new value of each category column.
+Changes = Mapping[int, Mapping[str, Any]]
+
+_NEW_COLUMN = "category"
+_SUFFIXES = {"csv": (".csv", ".tsv", ".txt"), "xlsx": (".xlsx",), "jsonl": (".jsonl", ".json")}
+
+
+def check_fillable(reader: ProductReader, output: Path) -> None:
+    if reader.table.format not in _SUFFIXES:
+        raise UserError(
+            f"--fill writes back CSV, xlsx and JSON Lines, and {reader.source} is none of them. "
+            "Leave --fill out to get a table of predictions."
+        )
+    own = _SUFFIXES[reader.table.format]
+    if writers.table_suffix(output) in set(itertools.chain(*_SUFFIXES.values())) - set(own):
+        raise UserError(f"--fill keeps the input's format, so end the output's name in {own[0]}.")
+
+
+def category_cells(
+    reader: ProductReader, path: CategoryPath, notation: Notation, official_id: str
+) -> dict[str, Any]:
+    """A path as the table would write it."""
+    columns = reader.columns.category or (_NEW_COLUMN,)
+    if len(columns) > 1:
+        return dict(zip(columns, path, strict=False))
+    if notation.as_id and official_id:
+        return {columns[0]: official_id}
+    return {columns[0]: notation.write(path, reader.layout.comma_lists)}
+
+
+def write_filled(reader: ProductReader, changes: Changes, output: Path) -> None:
+    source, details = Path(reader.source), reader.table.details
+    columns = list(reader.table.columns)
+    if not reader.columns.category and reader.table.format != "jsonl":
+        columns.append(_NEW_COLUMN)
+        changes = {details["header_line"]: {_NEW_COLUMN: _NEW_COLUMN}, **changes}
+    with storage.replacing(output) as temporary:
+        if reader.table.format == "xlsx":
+            _fill_workbook(source, details["sheet"], columns, changes, temporary)
+            return
+        lines = streams.read_lines(source, details["encoding"])
+        if reader.table.format == "csv":
+            lines = _fill_rows(lines, reader, columns, changes)
+        else:
+            lines = _fill_json_lines(lines, changes)
+        try:
+            with writers.create_text(temporary, output, details["encoding"]) as file:
+                file.writelines(lines)
+        except UnicodeEncodeError as error:
+            raise UserError(
+                f"A category has {error.object[error.start]!r}, which {source}'s encoding "
+                f"({details['encoding']}) lacks. Save the file as UTF-8 first."
+            ) from error
+
+
+def _line_end(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _fill_rows(
+    lines: Iterator[str], reader: ProductReader, columns: list[str], changes: Changes
+) -> Iterator[str]:
+    """Rows that do not change are passed on letter for letter."""
+    dialect, header_line = reader.table.details["dialect"], reader.table.details["header_line"]
+    yield from itertools.islice(lines, header_line - 1)
+    raw: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for line in lines:
+            raw.append(line)
+            yield line
+
+    widened = len(columns) > len(reader.table.columns)
+    for place, cells in delimited.split_rows(recorded(), dialect, Path(reader.source), header_line):
+        if place in changes or (widened and cells):
+            cells += [""] * (len(columns) - len(cells))
+            for column, value in changes.get(place, {}).items():
+                cells[columns.index(column)] = escape_formula(_as_text(value))
+            yield writers.csv_row(cells, dialect["delimiter"]) + _line_end(raw[-1])
+        else:
+            yield from raw
+        raw.clear()
+
+
+def _fill_json_lines(lines: Iterator[str], changes: Changes) -> Iterator[str]:
+    for place, line in enumerate(lines, 1):
+        if place in changes:
+            record = {**json_records.parse_line(line), **changes[place]}
+            # Escapes stay escapes: one may be half a character, which cannot be written out.
+            escaped = bool(re.search(r"\\u[0-9a-fA-F]{4}", line))
+            literal = json_records.is_python_literal(line)
+            text = repr(record) if literal else json.dumps(record, ensure_ascii=escaped)
+            line = text + _line_end(line)
+        yield line
+
+
+def _fill_workbook(
+    source: Path, sheet: str, columns: list[str], changes: Changes, output: Path
+) -> None:
+    with source.open("rb") as file:
+        book = workbook.load_workbook(file, source, rich_text=True)
+        for row, cells in changes.items():
+            for column, value in cells.items():
+                writers.set_text(book[sheet].cell(row, columns.index(column) + 1), _as_text(value))
+        book.save(output)

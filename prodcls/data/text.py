@@ -1,0 +1,70 @@
+"""From a cell to plain text, and keeping text from becoming a spreadsheet formula."""
+
+import hashlib
+import html
+import re
+from typing import Any
+
+import numpy as np
+
+_INLINE_TAGS = "a|b|big|em|font|i|mark|small|span|strong|sub|sup|u"
+_BLOCK_TAGS = (
+    "article|aside|blockquote|body|br|button|caption|center|code|col|colgroup|dd|details|div|dl|"
+    "dt|figcaption|figure|footer|h[1-6]|head|header|hr|html|iframe|img|label|li|link|meta|o:p|ol|"
+    "p|picture|pre|section|source|summary|table|tbody|td|tfoot|th|thead|tr|ul|video"
+)
+# Only HTML's own tags go, so that "Cable <USB-C>" keeps its words.
+_INLINE = re.compile(rf"</?(?:{_INLINE_TAGS})(?:\s[^<>]*)?/?>", re.I)
+_BLOCK = re.compile(rf"</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>", re.I)
+_UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|svg)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
+# With the semicolon only: html.unescape alone would turn "Cut&copy" into "Cut©".
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def cell_text(value: Any) -> str:
+    """A cell of any format as text. Lists, as in Amazon's descriptions, are joined."""
+    if isinstance(value, str):
+        # JSON can spell half a character, which no later step could encode.
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple | np.ndarray):
+        return " ".join(map(cell_text, value))
+    return str(value)
+
+
+def tidy(text: str) -> str:
+    """Resolves entities and evens out white space."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(text.split())
+
+
+def plain_text(text: str) -> str:
+    return tidy(_BLOCK.sub(" ", _INLINE.sub("", text)) if "<" in text else text)
+
+
+def plain_description(text: str) -> str:
+    """As `plain_text`, and drops the scripts and styles that a shop's editor leaves behind."""
+    return plain_text(_UNSHOWN.sub(" ", text) if "<" in text else text)
+
+
+def text_key(name: str, description: str) -> bytes:
+    """Equal for copies of one text."""
+    return hashlib.blake2b(f"{name}\n{description}".casefold().encode(), digest_size=12).digest()
+
+
+def escape_formula(text: str) -> str:
+    """Puts an apostrophe before CSV text that a spreadsheet would run, as WooCommerce does."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,1 @@
+"""From members' probabilities to paths with confidence."""

@@ -1,0 +1,9 @@
+"""The exceptions that users are meant to see."""
+
+
+class UserError(ValueError):
+    """A mistake in the input or settings. The message names the place and the cure."""
+
+
+class JobError(RuntimeError):
+    """A job that ran as its own process failed, and has already said why."""

@@ -1,0 +1,1 @@
+"""Scores, the audit of labels, and the report."""

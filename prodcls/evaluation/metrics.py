@@ -1,0 +1,91 @@
+"""Scores of predicted paths against true ones."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from prodcls.taxonomy import CategoryPath
+
+_BOOTSTRAP_SAMPLES = 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class LevelScores:
+    """Over label names, as MWPD scores them. `products` counts true paths that reach the level."""
+
+    level: int
+    products: int
+    weighted_f1: float
+    macro_f1: float
+    accuracy: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Scores:
+    products: int
+    mean_weighted_f1: float
+    mean_macro_f1: float
+    path_accuracy: float
+    hierarchical_precision: float
+    hierarchical_recall: float
+    levels: list[LevelScores]
+
+
+class Comparison:
+    """True and predicted paths, coded as numbers so that resamples are quick to score."""
+
+    def __init__(self, gold: Iterable[CategoryPath], predicted: Iterable[CategoryPath]) -> None:
+        pairs = list(zip(gold, predicted, strict=True))
+        self._gold_depths = np.array([len(true) for true, _ in pairs])
+        self._predicted_depths = np.array([len(guess) for _, guess in pairs])
+        self._common_depths = np.array([len(os.path.commonprefix(pair)) for pair in pairs])
+        self._exact = np.array([true == guess for true, guess in pairs])
+        self._codes = []  # For each level, [products, 2], with 0 for a path that has ended.
+        for level in range(self._gold_depths.max()):
+            names = [path[level] if level < len(path) else None for pair in pairs for path in pair]
+            self._codes.append(pd.factorize(np.array(names, dtype=object))[0].reshape(-1, 2) + 1)
+
+    def scores(self, rows: np.ndarray | slice = slice(None)) -> Scores:
+        levels = [_score_level(n, *codes[rows].T) for n, codes in enumerate(self._codes, 1)]
+        reached = [level for level in levels if level.products]
+        common = self._common_depths[rows].sum()
+        return Scores(
+            products=len(self._exact[rows]),
+            mean_weighted_f1=float(np.mean([level.weighted_f1 for level in reached])),
+            mean_macro_f1=float(np.mean([level.macro_f1 for level in reached])),
+            path_accuracy=float(self._exact[rows].mean()),
+            hierarchical_precision=float(common / max(1, self._predicted_depths[rows].sum())),
+            hierarchical_recall=float(common / self._gold_depths[rows].sum()),
+            levels=levels,
+        )
+
+    def resampled_scores(self) -> list[Scores]:
+        rng, count = np.random.default_rng(0), len(self._exact)
+        return [self.scores(rng.integers(count, size=count)) for _ in range(_BOOTSTRAP_SAMPLES)]
+
+
+def _score_level(level: int, gold: np.ndarray, predicted: np.ndarray) -> LevelScores:
+    """Having no label is not a class, but a label below a true path's end is a false positive."""
+    size = max(gold.max(), predicted.max()) + 1
+    true, guessed, right = (
+        np.bincount(codes, minlength=size)[1:] for codes in (gold, predicted, gold[gold == predicted])
+    )
+    products, present = int(true.sum()), true + guessed > 0
+    if not products:
+        return LevelScores(level, 0, np.nan, np.nan, np.nan)
+    f1 = 2 * right[present] / (true + guessed)[present]
+    weighted = float(f1 @ true[present] / products)
+    return LevelScores(level, products, weighted, float(f1.mean()), float(right.sum() / products))
+
+
+def score_paths(gold: Iterable[CategoryPath], predicted: Iterable[CategoryPath]) -> Scores:
+    return Comparison(gold, predicted).scores()
+
+
+def interval(values: Iterable[float]) -> tuple[float, float]:
+    """The middle 95% of a score's resamples."""
+    low, high = np.nanpercentile(list(values), [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,36 @@
+"""Progress as log lines, which stay readable when several jobs share a terminal or a file."""
+
+import logging
+import time
+
+_log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_LINES = 20
+
+
+def spell_duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+class Progress:
+    """Reports how far a count has come and, if the total is known, the time remaining."""
+
+    def __init__(self, label: str, unit: str, total: int | None = None, done: int = 0) -> None:
+        self._label, self._unit, self._total = label, unit, total
+        self._done = self._done_at_start = done
+        self._started = self._reported = time.monotonic()
+
+    def advance(self, count: int = 1) -> None:
+        self._done += count
+        if time.monotonic() - self._reported >= _SECONDS_BETWEEN_LINES:
+            self.report()
+
+    def report(self, note: str = "") -> None:
+        self._reported = time.monotonic()
+        line = f"{self._done:,} {self._unit}"
+        if self._total is not None:
+            pace = (self._reported - self._started) / max(1, self._done - self._done_at_start)
+            left = spell_duration(pace * (self._total - self._done))
+            line = f"{self._done:,} of {self._total:,} {self._unit}, up to {left} left"
+        _log.info("%s: %s%s", self._label, f"{note}; " if note else "", line)

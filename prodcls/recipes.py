@@ -1,0 +1,62 @@
+"""Recipes: flag files that ship with prodcls, and the flags that they may set."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from prodcls.config import Options, Resources, Settings
+from prodcls.errors import UserError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries flags/ inside the package; a checkout has it alongside.
+_FOLDER = _PACKAGE / "flags" if (_PACKAGE / "flags").is_dir() else _PACKAGE.parent / "flags"
+_DEFINERS: dict[type, Any] = {
+    str: flags.DEFINE_string,
+    bool: flags.DEFINE_boolean,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    list: flags.DEFINE_list,
+}
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.flags"))
+
+
+def find_recipe(name: str) -> Path:
+    """The flag file of a shipped recipe, or the user's own if `name` is a file."""
+    if name in recipe_names():
+        return _FOLDER / f"{name}.flags"
+    if Path(name).is_file():
+        return Path(name)
+    raise UserError(f"There is no recipe {name!r}. Choose from: {', '.join(recipe_names())}.")
+
+
+def define_flag(values: flags.FlagValues, name: str, default: Any, meaning: str) -> None:
+    """Defines a flag of the default's type, leaving absl's global flags alone."""
+    default = list(default) if isinstance(default, tuple) else default
+    _DEFINERS[type(default)](name, default, meaning, flag_values=values, module_name=__name__)
+
+
+def define_options(values: flags.FlagValues, options: type[Options]) -> None:
+    for field in dataclasses.fields(options):
+        define_flag(values, field.name, field.default, field.metadata["help"])
+
+
+def given_options(values: flags.FlagValues, options: type[Options]) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(options)]
+    return {name: values[name].value for name in names if values[name].present}
+
+
+def recipe_settings(name: str) -> dict[str, Any]:
+    values = flags.FlagValues()
+    define_flag(values, "recipe", "", "The recipe's name.")
+    define_options(values, Settings)
+    define_options(values, Resources)
+    try:
+        values(["prodcls", f"--flagfile={find_recipe(name)}"])
+    except flags.Error as error:
+        raise UserError(f"The recipe {name}: {error}") from error
+    return given_options(values, Settings)

@@ -1,0 +1,1 @@
+"""Fitting members to labelled products."""

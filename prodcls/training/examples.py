@@ -1,0 +1,35 @@
+"""Training examples beyond the products themselves."""
+
+import re
+
+import pandas as pd
+
+from prodcls.config import Settings
+from prodcls.taxonomy import Taxonomy
+
+_SWAP_BELOW_SHARE = 0.1
+_LEADING_CODE = re.compile(r"^\d{3,}[\W_]+")
+
+
+def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
+    """Each end as a product named after it, which is all that some folds know of a rare one."""
+    paths = [[_LEADING_CODE.sub("", step).replace("_", " ") for step in e] for e in taxonomy.ends]
+    return pd.DataFrame(
+        {
+            "name": [steps[-1] for steps in paths],
+            "description": [", ".join(steps[-2::-1]) for steps in paths],
+            "extra": "",
+            "path": list(taxonomy.ends),
+        }
+    )
+
+
+def encoder_examples(products: pd.DataFrame, taxonomy: Taxonomy, settings: Settings) -> pd.DataFrame:
+    parts = [products]
+    if settings.swap_augmentation:
+        shares = products.groupby("path")["name"].transform("size") / len(products)
+        rare = products[(shares < _SWAP_BELOW_SHARE) & (products["description"] != "")]
+        parts.append(rare.assign(name=rare["description"], description=rare["name"]))
+    if settings.learn_category_names:
+        parts.append(category_name_examples(taxonomy))
+    return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,82 @@
+"""The training state on disk, from which a killed job goes on."""
+
+import dataclasses
+import json
+import time
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from prodcls.run_dir import JobDir
+from prodcls.training.step import Stepper
+
+
+@dataclasses.dataclass
+class Position:
+    """How far training has come.
+
+    Attributes:
+        history: One record for each finished epoch.
+        best_epoch: The epoch, from 1, whose weights are kept aside; 0 if there is none.
+        loss_sum, examples, seconds: Totals for the epoch under way.
+    """
+
+    step: int = 0
+    history: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    best_epoch: int = 0
+    best_score: float = -1.0
+    loss_sum: float = 0.0
+    examples: int = 0
+    seconds: float = 0.0
+
+    def count_step(self, losses: np.ndarray, examples: int, seconds: float) -> None:
+        self.step += 1
+        self.loss_sum += float(losses.sum()) * examples
+        self.examples += examples
+        self.seconds += seconds
+
+    def close_epoch(self, scores: dict[str, Any]) -> None:
+        speed = self.examples / self.seconds
+        self.history.append({"loss": self.loss_sum / self.examples, "speed": speed, **scores})
+        self.loss_sum, self.examples, self.seconds = 0.0, 0, 0.0
+
+
+class TrainingState:
+    """Saves weights, Adam's moments and the position as one checkpoint, so that they agree."""
+
+    def __init__(self, folder: JobDir, stepper: Stepper, interval_seconds: float) -> None:
+        self._folder, self._interval = folder, interval_seconds
+        self._text = tf.Variable("", trainable=False)
+        self._weights = tf.train.Checkpoint(weights=stepper.variables)
+        everything = tf.train.Checkpoint(
+            weights=stepper.variables, optimizers=stepper.optimizers, position=self._text
+        )
+        self._manager = tf.train.CheckpointManager(everything, str(folder.state), max_to_keep=1)
+        self._saved_at = time.monotonic()
+        self.position = Position()
+        if self._manager.latest_checkpoint:
+            everything.restore(self._manager.latest_checkpoint).assert_existing_objects_matched()
+            self.position = Position(**json.loads(self._text.numpy()))
+
+    def save(self) -> None:
+        self._text.assign(json.dumps(dataclasses.asdict(self.position)))
+        self._manager.save()
+        # Only now: the checkpoint before this one may have named an earlier best epoch.
+        self._folder.drop_best_weights(but_for_epoch=self.position.best_epoch)
+        self._saved_at = time.monotonic()
+
+    def save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at >= self._interval:
+            self.save()
+
+    def keep_as_best(self, score: float) -> None:
+        self.position.best_epoch, self.position.best_score = len(self.position.history), score
+        self._weights.write(self._best_prefix())
+
+    def restore_best(self) -> None:
+        if self.position.best_epoch:
+            self._weights.read(self._best_prefix()).assert_existing_objects_matched()
+
+    def _best_prefix(self) -> str:
+        return str(self._folder.best_weights(self.position.best_epoch) / "weights")

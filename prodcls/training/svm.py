@@ -1,0 +1,51 @@
+"""Many one-against-the-rest linear SVMs, solved together.
+
+This is liblinear's dual coordinate descent for the squared hinge loss (Hsieh et al., 2008).
+Visiting a product once for all classifiers makes it several times as fast as solving them in turn.
+"""
+
+import numpy as np
+from scipy import sparse
+
+_PASSES = 4
+
+
+def solve_duals(
+    features: sparse.csr_array,
+    positive: np.ndarray,
+    positive_costs: np.ndarray,
+    rng: np.random.Generator,
+    passes: int = _PASSES,
+) -> sparse.csr_array:
+    """Returns D, [products, classifiers]: the weights are `features.T @ D`, the biases its sums.
+
+    Args:
+        features: [products, features]
+        positive: [products, classifiers], True for a classifier's own products.
+        positive_costs: [classifiers], liblinear's C for those products. For the others it is 1.
+    """
+    # A feature that one product has affects only that product's margin, and most are like that.
+    is_shared = np.bincount(features.indices, minlength=features.shape[1]) > 1
+    squares = features.power(2)
+    private_norms, norms = squares @ (~is_shared).astype(np.float32), squares.sum(axis=1) + 1
+    shared = features[:, np.flatnonzero(is_shared)]
+
+    weights = np.zeros((shared.shape[1], positive.shape[1]), np.float32)
+    biases = np.zeros(positive.shape[1], np.float32)
+    duals = np.zeros(positive.shape, np.float32)  # Each carries its label's sign.
+    positive_ridge = (0.5 / positive_costs).astype(np.float32)
+    one = np.float32(1)
+    for _ in range(passes):
+        for row in rng.permutation(len(duals)):
+            entries = slice(shared.indptr[row], shared.indptr[row + 1])
+            columns, values, old = shared.indices[entries], shared.data[entries], duals[row]
+            signs = np.where(positive[row], one, -one)
+            ridge = np.where(positive[row], positive_ridge, one / 2)
+            margins = values @ weights.take(columns, axis=0) + biases + private_norms[row] * old
+            new = old + (signs - margins - ridge * old) / (norms[row] + ridge)
+            steps = np.where(new * signs > 0, new, 0) - old
+            moved = np.flatnonzero(steps)
+            weights[columns[:, None], moved] += values[:, None] * steps[moved]
+            biases += steps
+            duals[row] += steps
+    return sparse.csr_array(duals)

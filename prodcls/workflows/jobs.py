@@ -1,0 +1,88 @@
+"""Trains one member on one fold, or on all products."""
+
+import logging
+import time
+from typing import Any
+
+import pandas as pd
+
+from prodcls import storage
+from prodcls.config import LEXICAL, REPRESENTATIONS, Resources
+from prodcls.data.folds import text_keys
+from prodcls.errors import UserError
+from prodcls.modeling.pretrained import find_encoder
+from prodcls.probabilities import Member, write_probabilities
+from prodcls.progress import spell_duration
+from prodcls.run_dir import Job
+from prodcls.workflows.run import Run
+
+_log = logging.getLogger(__name__)
+
+
+def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The products that a job learns from, and those that it holds out."""
+    is_held_out = run.labelled["fold"] == job.fold
+    training, held_out = run.labelled[~is_held_out], run.labelled[is_held_out]
+    if job.round > 1:
+        if not run.folder.pseudo_labels.exists():
+            raise UserError(f"Round 2 needs `prodcls pseudo_label --run_dir={run.folder.path}` first.")
+        pseudo = run.read_labelled(run.folder.pseudo_labels)
+        # Round 1 learned a held-out product's label, and would pass it on through a copy.
+        is_copy = text_keys(pseudo).isin(set(text_keys(held_out)))
+        training = pd.concat([training, pseudo[~is_copy]], ignore_index=True)
+    return training, held_out
+
+
+def run_job(run: Run, job: Job, resources: Resources) -> None:
+    """Trains, then writes the weights, the probability files and last of all the result."""
+    run.check_round(job.round)
+    if job.member not in run.settings.members:
+        members = ", ".join(run.settings.members)
+        raise UserError(f"This run has no member {job.member!r}. Choose from: {members}.")
+    if job.fold is not None and job.fold not in run.folds:
+        raise UserError(f"This run has no fold {job.fold}. Choose from 0 to {run.folds[-1]}.")
+    folder = run.folder.job(job)
+    with folder.locked():
+        if folder.is_finished:
+            _log.info("%s: already finished", job)
+        else:
+            _log.info("%s: training", job)
+            started = time.monotonic()
+            training, held_out = split_products(run, job)
+            member, record = _train(run, job, training, held_out, resources)
+            member.save(folder.member)
+            for path, products in ((folder.held_out, held_out), (folder.test, run.test)):
+                if len(products) and job.fold is not None:
+                    write_probabilities(path, products["id"], member.predict(products), run.taxonomy)
+            storage.write_json(folder.result, {"products": len(training), **record})
+            _log.info("%s: finished in %s", job, spell_duration(time.monotonic() - started))
+        folder.tidy()
+
+
+def _train(
+    run: Run, job: Job, training: pd.DataFrame, held_out: pd.DataFrame, resources: Resources
+) -> tuple[Member, dict[str, Any]]:
+    # Imported late, so that a refusal does not wait for TensorFlow.
+    if job.member == LEXICAL:
+        from prodcls.training.lexical import fit_lexical
+
+        return fit_lexical(training, run.taxonomy, run.settings.seed, str(job)), {"history": []}
+
+    from prodcls.modeling.encoder_member import EncoderMember
+    from prodcls.training.fit import EncoderFit
+
+    def make_member() -> EncoderMember:
+        if job.fold is None:
+            first_fold = run.folder.job(Job(job.member, 0, job.round)).member
+            return EncoderMember.load(job.member, first_fold, run.taxonomy, run.settings)
+        pretrained = find_encoder(run.settings.encoder)
+        layers = pretrained.shape.num_hidden_layers
+        if REPRESENTATIONS[job.member].first_tokens > layers:
+            _log.warning("%s: the encoder has only %d layers, so it takes them all", job, layers)
+        return EncoderMember(job.member, pretrained, run.taxonomy, run.settings)
+
+    if job.fold is None:  # Going on from the first fold costs a fraction of starting again.
+        training = training.assign(fresh=training["fold"] == 0)
+    fit = EncoderFit(make_member, training, run.settings, resources, run.folder.job(job))
+    fit.run(held_out, str(job))
+    return fit.member, {"history": fit.position.history, "best_epoch": fit.position.best_epoch}

@@ -1,0 +1,114 @@
+"""Merges a round's probability files, and makes pseudo labels from the result."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from prodcls.data.writers import write_table
+from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.voting import average, descend
+from prodcls.errors import UserError
+from prodcls.evaluation.confidence import OperatingPoint, operating_point
+from prodcls.evaluation.metrics import Scores, score_paths
+from prodcls.inference.model_card import ModelCard
+from prodcls.probabilities import Probabilities, read_probabilities
+from prodcls.run_dir import Job
+from prodcls.workflows.run import Run, write_products
+
+
+@dataclasses.dataclass(frozen=True)
+class MergedRound:
+    """A round whose jobs have all finished. Held-out rows follow `run.held_out`."""
+
+    run: Run
+    round: int
+
+    def __post_init__(self) -> None:
+        self.run.check_round(self.round)
+        missing = [j for j in self.run.jobs(self.round) if not self.run.folder.job(j).is_finished]
+        if missing:
+            others = f", and {len(missing) - 1} more" if len(missing) > 1 else ""
+            raise UserError(f"A job is missing: {missing[0]}{others}. Train it, then try again.")
+
+    @functools.cached_property
+    def _held_out_members(self) -> dict[str, Probabilities]:
+        run, members = self.run, {}
+        for name in run.settings.members:
+            members[name] = Probabilities.empty(len(run.held_out), run.taxonomy)
+            for fold in run.folds:
+                rows = np.flatnonzero(run.held_out["fold"] == fold)
+                path = run.folder.job(Job(name, fold, self.round)).held_out
+                members[name].fill(rows, read_probabilities(path, run.held_out["id"][rows], run.taxonomy))
+        return members
+
+    @functools.cached_property
+    def merger(self) -> Merger:
+        run, ends = self.run, self.run.held_out["end"].to_numpy()
+        return Merger.fit(run.settings.merge, run.taxonomy, self._held_out_members, ends)
+
+    @functools.cached_property
+    def held_out(self) -> Verdict:
+        return self.merger.merge(self.run.taxonomy, self._held_out_members)
+
+    @property
+    def is_right(self) -> np.ndarray:
+        return self.held_out.ends == self.run.held_out["end"].to_numpy()
+
+    @property
+    def operating_point(self) -> OperatingPoint | None:
+        return operating_point(self.held_out.confidence, self.is_right)
+
+    def scores(self) -> dict[str, Scores]:
+        """Held-out scores of each member alone, and last of the merge."""
+        taxonomy, method, ends = self.run.taxonomy, self.merger.method, {}
+        for name, member in self._held_out_members.items():
+            if method == "vote":
+                ends[name] = descend(taxonomy, [member.conditionals])
+            else:
+                ends[name] = taxonomy.end_log_probabilities(member.conditionals).argmax(axis=1)
+        ends[method] = self.held_out.ends
+        gold = self.run.held_out["path"]
+        return {name: score_paths(gold, [taxonomy.ends[e] for e in x]) for name, x in ends.items()}
+
+    @functools.cached_property
+    def test(self) -> Verdict:
+        run = self.run
+
+        def folds_averaged(name: str) -> Probabilities:
+            paths = (run.folder.job(Job(name, fold, self.round)).test for fold in run.folds)
+            return average(read_probabilities(path, run.test["id"], run.taxonomy) for path in paths)
+
+        return self.merger.merge(run.taxonomy, {n: folds_averaged(n) for n in self.merger.weights})
+
+    def write_card(self, jobs: list[Job]) -> None:
+        """Makes the folder a finished model, served by those of `jobs` that have a say."""
+        run, used = self.run, [job for job in jobs if job.member in self.merger.weights]
+        card = ModelCard(run.settings, run.columns, run.notation, used, self.merger, self.operating_point)
+        card.write(run.folder)
+
+
+def vote(run: Run, round: int) -> MergedRound:
+    """Writes the round's predictions. The last round also finishes the run."""
+    if run.kind != "run":
+        raise UserError(f"{run.folder.path} belongs to `prodcls train`, which merges it itself.")
+    merged, is_last = MergedRound(run, round), round == run.settings.rounds
+    if len(run.test):
+        table = prediction_table(run.test["id"], merged.test)
+        write_table(run.folder.round_predictions(round), [table])
+        if is_last:
+            write_table(run.folder.predictions, [table])
+    if is_last:
+        merged.write_card(run.jobs(round))
+    return merged
+
+
+def pseudo_label(run: Run) -> int:
+    """Labels the test products with the first round's answers, once, and returns their count."""
+    run.check_round(2)
+    if not run.folder.pseudo_labels.exists():
+        verdict = MergedRound(run, 1).test
+        is_sure = verdict.confidence >= run.settings.pseudo_min_confidence
+        write_products(run.folder.pseudo_labels, run.test.assign(end=verdict.ends)[is_sure])
+    return len(run.read_labelled(run.folder.pseudo_labels))

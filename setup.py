@@ -1,0 +1,51 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+
+setup(
+    name="prodcls",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "prodcls/__init__.py").read_text())[0],
+    description="Puts products into a category tree from their names and descriptions.",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["prodcls*"]), "prodcls.flags", "prodcls.sample"],
+    package_dir={"prodcls.flags": "flags"},
+    package_data={
+        "prodcls.flags": ["*.flags"],
+        "prodcls.sample": ["*.csv", "README.md"],
+        "prodcls.evaluation": ["report.*"],
+    },
+    install_requires=[
+        "absl-py",
+        "chardet>=7.8",
+        "defusedxml",
+        "filelock>=3.12",
+        "huggingface_hub",
+        "ijson>=3.1",
+        "jinja2",
+        "matplotlib",
+        "numpy",
+        "openpyxl>=3.1",
+        "pandas>=2.2",
+        "pyarrow",
+        "safetensors",
+        "scikit-learn>=1.6",
+        "scipy>=1.14",
+        "setuptools<81",  # TensorBoard 2.20 imports pkg_resources.
+        "tensorboard~=2.20.0",
+        "tensorflow~=2.20.0",
+        "tensorflow-text~=2.20.0",
+        "tf-keras~=2.20.0",
+        "tf-models-official~=2.20.0",
+    ],
+    extras_require={
+        "gpu": ["tensorflow[and-cuda]~=2.20.0"],
+        "test": ["import-linter", "mypy", "playwright", "pytest", "ruff"],
+        "benchmarks": ["fasttext-wheel", "hiclass", "torch", "transformers"],
+    },
+    entry_points={"console_scripts": ["prodcls = prodcls.cli.main:main"]},
+)
