@@ -87,5 +87,7 @@ class Arguments:
             note = " Required." if name in required else f" Default: {value}" if value != "" else ""
             start = f"  --{name}".ljust(26)
             text = f"{self._values[name].help}{note}"
-            lines += textwrap.wrap(text, _HELP_WIDTH, initial_indent=start, subsequent_indent=" " * 26)
+            lines += textwrap.wrap(
+                text, _HELP_WIDTH, initial_indent=start, subsequent_indent=" " * 26
+            )
         return "\n".join(lines)

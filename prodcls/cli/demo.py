@@ -5,8 +5,8 @@ from pathlib import Path
 import prodcls
 from prodcls.cli import run_cv
 from prodcls.cli.arguments import Arguments
-from prodcls.data.labels import read_predictions
 from prodcls.config import ReadOptions
+from prodcls.data.labels import read_predictions
 from prodcls.run_dir import RunDir
 from prodcls.taxonomy import spell_path
 from prodcls.workflows.run import Run

@@ -35,10 +35,15 @@ def run(arguments: Arguments) -> None:
     as_submission = arguments["output_format"] == "mwpd"
     if arguments["fill"] and (as_submission or top_k > 1):
         raise arguments.error("--fill keeps the input's columns, so it takes no other format")
-    predictor, options = Predictor(RunDir(arguments.path("model_dir"))), arguments.options(ReadOptions)
+    predictor, options = (
+        Predictor(RunDir(arguments.path("model_dir"))),
+        arguments.options(ReadOptions),
+    )
     source, output = arguments.path("input"), arguments.path("output")
     if not arguments["fill"]:
-        count = predict_file(predictor, source, output, options, top_k, min_confidence, as_submission)
+        count = predict_file(
+            predictor, source, output, options, top_k, min_confidence, as_submission
+        )
         print(f"{count:,} predictions: {output}")
         return
 

@@ -11,7 +11,9 @@ def score_table(rows: Mapping[str, Scores]) -> str:
     """Weighted F1 for each level and their mean, then mean macro F1 and whole-path accuracy."""
     levels = [f"level {level.level}" for level in next(iter(rows.values())).levels]
     width = max(map(len, rows))
-    lines = [" " * width + "".join(f"{h:>12}" for h in (*levels, "mean F1", "macro F1", "whole path"))]
+    lines = [
+        " " * width + "".join(f"{h:>12}" for h in (*levels, "mean F1", "macro F1", "whole path"))
+    ]
     for name, scores in rows.items():
         values = [level.weighted_f1 for level in scores.levels]
         values += [scores.mean_weighted_f1, scores.mean_macro_f1, scores.path_accuracy]

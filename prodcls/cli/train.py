@@ -27,5 +27,7 @@ def run(arguments: Arguments) -> None:
         more = read_unlabelled(arguments.paths("unlabelled"), options, catalogue.columns)
         settings = dataclasses.replace(settings, rounds=2)
     folder, request = RunDir(arguments.path("model_dir")), model_request(catalogue, settings, more)
-    print_held_out(train_model(folder, request, arguments.options(Resources), arguments["overwrite"]))
+    print_held_out(
+        train_model(folder, request, arguments.options(Resources), arguments["overwrite"])
+    )
     print(f"\nModel: {folder.path}")

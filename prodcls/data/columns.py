@@ -28,7 +28,15 @@ _LEVEL = re.compile(r"(?:(?:category|cat)(?:level|lvl|l)?|level|lvl|l)(\d{1,2})(
 _NAMED_LEVELS = ("category maincategory", "subcategory", "subsubcategory")
 _USUAL = frozenset(
     " ".join(
-        (*_IDS, *_NAMES, *_DESCRIPTIONS, *_OWN_CATEGORIES, *_NAMED_LEVELS, _FEED_TYPE, _CATEGORY_IDS)
+        (
+            *_IDS,
+            *_NAMES,
+            *_DESCRIPTIONS,
+            *_OWN_CATEGORIES,
+            *_NAMED_LEVELS,
+            _FEED_TYPE,
+            _CATEGORY_IDS,
+        )
     ).split()
 )
 _MOST_LISTED = 40
@@ -96,7 +104,9 @@ class ColumnFinder:
             raise self.error(f"there is no column {name!r}", f"{flag} with one that exists")
         return found
 
-    def _stated(self, given: Sequence[str], remembered: Sequence[str], flag: str) -> tuple[str, ...]:
+    def _stated(
+        self, given: Sequence[str], remembered: Sequence[str], flag: str
+    ) -> tuple[str, ...]:
         if not any(given) and self.has(*map(column_key, remembered)):
             given = remembered
         return tuple(self.named(name, flag) for name in given if name)
@@ -112,9 +122,12 @@ class ColumnFinder:
             name = one(options.name_column, remembered.name, _NAMES, "name_column")
             if not name:
                 raise self.error("no column of product names was found", "name_column")
-            description = self._stated(
-                [options.description_column], remembered.description, "description_column"
-            ) or self._usual_description()
+            description = (
+                self._stated(
+                    [options.description_column], remembered.description, "description_column"
+                )
+                or self._usual_description()
+            )
         category: tuple[str, ...] = ()
         if wanted != "text":
             category = self._stated(

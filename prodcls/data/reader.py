@@ -69,7 +69,9 @@ class ProductReader:
         remembered: Columns = _NOTHING_REMEMBERED,
         wanted: Wanted = "all",
     ) -> "ProductReader":
-        table = open_table(path, options.encoding, lambda row: header_score(row, options, remembered))
+        table = open_table(
+            path, options.encoding, lambda row: header_score(row, options, remembered)
+        )
         return cls(str(path), table, options, remembered, wanted)
 
     def _find_columns(self) -> Columns:

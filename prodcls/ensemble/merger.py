@@ -38,7 +38,11 @@ class Merger:
 
     @classmethod
     def fit(
-        cls, method: str, taxonomy: Taxonomy, held_out: Mapping[str, Probabilities], ends: np.ndarray
+        cls,
+        method: str,
+        taxonomy: Taxonomy,
+        held_out: Mapping[str, Probabilities],
+        ends: np.ndarray,
     ) -> "Merger":
         # The lexical member reads any language, so it is the one that others must improve on.
         names = sorted(held_out, key=lambda name: name != LEXICAL)
@@ -52,7 +56,9 @@ class Merger:
             fitted = np.repeat(fitted / len(names), len(names))
         weights = {name: float(w) for name, w in zip(names, fitted, strict=True) if w > 0}
         medians = {name: float(np.median(held_out[name].familiarity)) for name in weights}
-        familiar = {n: max(_LEAST_FAMILIAR, _FAMILIAR_SHARE_OF_MEDIAN * m) for n, m in medians.items()}
+        familiar = {
+            n: max(_LEAST_FAMILIAR, _FAMILIAR_SHARE_OF_MEDIAN * m) for n, m in medians.items()
+        }
         return cls(method, weights, familiar)
 
     def merge(self, taxonomy: Taxonomy, members: Mapping[str, Probabilities]) -> Verdict:

@@ -35,7 +35,9 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> pd.DataFrame:
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     bins = reliability(confidence, right)
-    return float(np.average((bins["confidence"] - bins["accuracy"]).abs(), weights=bins["products"]))
+    return float(
+        np.average((bins["confidence"] - bins["accuracy"]).abs(), weights=bins["products"])
+    )
 
 
 def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[OperatingPoint]:

@@ -71,7 +71,8 @@ def _score_level(level: int, gold: np.ndarray, predicted: np.ndarray) -> LevelSc
     """Having no label is not a class, but a label below a true path's end is a false positive."""
     size = max(gold.max(), predicted.max()) + 1
     true, guessed, right = (
-        np.bincount(codes, minlength=size)[1:] for codes in (gold, predicted, gold[gold == predicted])
+        np.bincount(codes, minlength=size)[1:]
+        for codes in (gold, predicted, gold[gold == predicted])
     )
     products, present = int(true.sum()), true + guessed > 0
     if not products:

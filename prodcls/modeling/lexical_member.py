@@ -36,7 +36,9 @@ class Vocabulary:
     hashes: np.ndarray
     idf: np.ndarray
 
-    def features(self, products: pd.DataFrame) -> Iterator[tuple[slice, sparse.csr_array, np.ndarray]]:
+    def features(
+        self, products: pd.DataFrame
+    ) -> Iterator[tuple[slice, sparse.csr_array, np.ndarray]]:
         """Yields some rows, their features, and their familiarity."""
         hashes, idf = tf.constant(self.hashes), tf.constant(self.idf)
         for rows, ngrams in ngram_batches(products):

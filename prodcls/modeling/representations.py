@@ -45,7 +45,9 @@ class SequenceSummary(tf_keras.layers.Layer):
         for layer in self._stack:
             recurrent = isinstance(layer, tf_keras.layers.Bidirectional)
             # Zero at padding, so that a convolution sees what it would see past the edge.
-            sequence = real * (layer(sequence, mask=token_mask > 0) if recurrent else layer(sequence))
+            sequence = real * (
+                layer(sequence, mask=token_mask > 0) if recurrent else layer(sequence)
+            )
         last = tf.gather(sequence, tf.reduce_sum(token_mask, axis=1) - 1, batch_dims=1)
         largest = tf.reduce_max(sequence + (real - 1) * 1e9, axis=1)
         mean = tf.reduce_sum(sequence, axis=1) / tf.reduce_sum(real, axis=1)

@@ -37,7 +37,9 @@ class BatchPlan:
             affordable = round(settings.example_budget / self._chances.sum())
             self.epochs = max(1, min(self.epochs, affordable))
         if fresh is not None:
-            self._chances[~fresh] *= min(1, self._chances[fresh].sum() / self._chances[~fresh].sum())
+            self._chances[~fresh] *= min(
+                1, self._chances[fresh].sum() / self._chances[~fresh].sum()
+            )
             self.epochs = math.ceil(self.epochs / 2)
         self._epoch_size = round(self._chances.sum())
         self.steps_per_epoch = math.ceil(self._epoch_size / settings.batch_size)
@@ -51,4 +53,6 @@ class BatchPlan:
         size = self._settings.batch_size
         pools = np.arange(len(rows)) // (size * _BATCHES_IN_A_POOL)
         rows = rows[np.lexsort((self._lengths[rows], pools))]
-        return [rows[step * size : (step + 1) * size] for step in rng.permutation(self.steps_per_epoch)]
+        return [
+            rows[step * size : (step + 1) * size] for step in rng.permutation(self.steps_per_epoch)
+        ]

@@ -24,7 +24,9 @@ def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
     )
 
 
-def encoder_examples(products: pd.DataFrame, taxonomy: Taxonomy, settings: Settings) -> pd.DataFrame:
+def encoder_examples(
+    products: pd.DataFrame, taxonomy: Taxonomy, settings: Settings
+) -> pd.DataFrame:
     parts = [products]
     if settings.swap_augmentation:
         shares = products.groupby("path")["name"].transform("size") / len(products)

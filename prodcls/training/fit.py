@@ -141,5 +141,7 @@ class EncoderFit:
         vectors = self.member.vectors(self._tokens, rows)
         members = taxonomy.routes[self._ends[rows]].T  # [choices, rows]
         origin = vectors.mean(axis=0)
-        centroids = origin + members @ (vectors - origin) / np.maximum(members.sum(axis=1), 1)[:, None]
+        centroids = (
+            origin + members @ (vectors - origin) / np.maximum(members.sum(axis=1), 1)[:, None]
+        )
         self.member.heads.start_at_centroids(centroids, origin)

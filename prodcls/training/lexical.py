@@ -67,7 +67,9 @@ def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_
     """
     by_choice = taxonomy.routes.T.tocsr()
     # Ends are in alphabetical order, so those under one node form a range.
-    ranges = sorted({(ends.min(), ends.max()) for ends in np.split(by_choice.indices, by_choice.indptr[1:-1])})
+    ranges = sorted(
+        {(ends.min(), ends.max()) for ends in np.split(by_choice.indices, by_choice.indptr[1:-1])}
+    )
     ranges = [(first, last) for first, last in ranges if last - first + 1 < len(taxonomy.ends)]
     classifiers = np.repeat(np.arange(len(ranges)), [last - first + 1 for first, last in ranges])
     ends = np.concatenate([np.arange(first, last + 1) for first, last in ranges])
@@ -86,7 +88,9 @@ def _groups(classifiers: int, features: sparse.csr_array) -> Iterator[slice]:
     return (slice(classifiers * i // count, classifiers * (i + 1) // count) for i in range(count))
 
 
-def _rows_for(features: sparse.csr_array, inside: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _rows_for(
+    features: sparse.csr_array, inside: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """A group's own products, the others most like them, and as many others at random."""
     own, others = np.flatnonzero(inside), np.flatnonzero(~inside)
     half = max(_OUTSIDERS, len(own)) // 2

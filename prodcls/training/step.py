@@ -22,19 +22,28 @@ class Stepper:
         self.dtype = training_dtype(settings.precision)
         groups = [member.encoder.variables_above(settings.frozen_layers), member.head_variables]
         self._encoder_count, self.variables = len(groups[0]), groups[0] + groups[1]
-        self._rates = [settings.learning_rate, settings.head_learning_rate or settings.learning_rate]
+        self._rates = [
+            settings.learning_rate,
+            settings.head_learning_rate or settings.learning_rate,
+        ]
         # The legacy Adam is one fused kernel for each variable; the newer one is ten ops.
         self.optimizers = [tf_keras.optimizers.legacy.Adam(rate) for rate in self._rates]
         for optimizer, variables in zip(self.optimizers, groups, strict=True):
             optimizer._create_all_weights(variables)  # So that a checkpoint can fill them now.
-        signature = [TOKENS_SPEC, tf.TensorSpec([None], tf.int32), *[tf.TensorSpec([], tf.int64)] * 2]
+        signature = [
+            TOKENS_SPEC,
+            tf.TensorSpec([None], tf.int32),
+            *[tf.TensorSpec([], tf.int64)] * 2,
+        ]
         self._run = tf.function(self._distribute, input_signature=signature, autograph=False)
 
     def scale_rates(self, factor: float) -> None:
         for optimizer, rate in zip(self.optimizers, self._rates, strict=True):
             optimizer.learning_rate.assign(rate * factor)
 
-    def __call__(self, tokens: TokenRows, ends: np.ndarray, rows: np.ndarray, step: int) -> np.ndarray:
+    def __call__(
+        self, tokens: TokenRows, ends: np.ndarray, rows: np.ndarray, step: int
+    ) -> np.ndarray:
         """Learns from the examples `rows`, and returns their mean loss at each level."""
         # A device cannot run on nothing, so a short batch is filled with repeats of no weight.
         filled = np.resize(rows, max(len(rows), self._strategy.num_replicas_in_sync))
@@ -44,7 +53,9 @@ class Stepper:
     def _distribute(self, *batch: tf.Tensor) -> tf.Tensor:
         return self._strategy.reduce("SUM", self._strategy.run(self._learn, batch), axis=None)
 
-    def _learn(self, tokens: Tokens, ends: tf.Tensor, size: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def _learn(
+        self, tokens: Tokens, ends: tf.Tensor, size: tf.Tensor, seed: tf.Tensor
+    ) -> tf.Tensor:
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group, tf.int64)
         rows = tf.range(replica, tf.size(ends, tf.int64), context.num_replicas_in_sync)

@@ -25,7 +25,9 @@ def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
     training, held_out = run.labelled[~is_held_out], run.labelled[is_held_out]
     if job.round > 1:
         if not run.folder.pseudo_labels.exists():
-            raise UserError(f"Round 2 needs `prodcls pseudo_label --run_dir={run.folder.path}` first.")
+            raise UserError(
+                f"Round 2 needs `prodcls pseudo_label --run_dir={run.folder.path}` first."
+            )
         pseudo = run.read_labelled(run.folder.pseudo_labels)
         # Round 1 learned a held-out product's label, and would pass it on through a copy.
         is_copy = text_keys(pseudo).isin(set(text_keys(held_out)))
@@ -53,7 +55,9 @@ def run_job(run: Run, job: Job, resources: Resources) -> None:
             member.save(folder.member)
             for path, products in ((folder.held_out, held_out), (folder.test, run.test)):
                 if len(products) and job.fold is not None:
-                    write_probabilities(path, products["id"], member.predict(products), run.taxonomy)
+                    write_probabilities(
+                        path, products["id"], member.predict(products), run.taxonomy
+                    )
             storage.write_json(folder.result, {"products": len(training), **record})
             _log.info("%s: finished in %s", job, spell_duration(time.monotonic() - started))
         folder.tidy()

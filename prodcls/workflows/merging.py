@@ -40,7 +40,9 @@ class MergedRound:
             for fold in run.folds:
                 rows = np.flatnonzero(run.held_out["fold"] == fold)
                 path = run.folder.job(Job(name, fold, self.round)).held_out
-                members[name].fill(rows, read_probabilities(path, run.held_out["id"][rows], run.taxonomy))
+                members[name].fill(
+                    rows, read_probabilities(path, run.held_out["id"][rows], run.taxonomy)
+                )
         return members
 
     @functools.cached_property
@@ -85,7 +87,9 @@ class MergedRound:
     def write_card(self, jobs: list[Job]) -> None:
         """Makes the folder a finished model, served by those of `jobs` that have a say."""
         run, used = self.run, [job for job in jobs if job.member in self.merger.weights]
-        card = ModelCard(run.settings, run.columns, run.notation, used, self.merger, self.operating_point)
+        card = ModelCard(
+            run.settings, run.columns, run.notation, used, self.merger, self.operating_point
+        )
         card.write(run.folder)
 
 

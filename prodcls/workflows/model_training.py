@@ -22,7 +22,9 @@ def model_request(
     unlabelled = pd.concat([catalogue.unlabelled, more_unlabelled], ignore_index=True)
     # Their ids may come from different files, and nothing is reported under them.
     unlabelled["id"] = unlabelled.index.astype(str)
-    return RunRequest("model", catalogue, unlabelled[: None if settings.rounds > 1 else 0], settings)
+    return RunRequest(
+        "model", catalogue, unlabelled[: None if settings.rounds > 1 else 0], settings
+    )
 
 
 def train_model(

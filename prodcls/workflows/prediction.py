@@ -94,7 +94,9 @@ def fill_file(
     sure_paths, unsure = {}, []
     for products, verdict in _judged(predictor, unlabelled()):
         is_sure = verdict.confidence >= threshold
-        sure_paths |= itertools.compress(zip(products["place"], verdict.paths, strict=True), is_sure)
+        sure_paths |= itertools.compress(
+            zip(products["place"], verdict.paths, strict=True), is_sure
+        )
         candidates = candidate_columns(verdict, _CANDIDATES)
         unsure.append(products[["id", "name"]].assign(**candidates)[~is_sure])
     _log.info("Read %s", reader.describe())
@@ -110,4 +112,6 @@ def fill_file(
     write_table(review, unsure or [pd.DataFrame(columns=["id", "name"])])
     fill.write_filled(reader, changes, output)
     to_review = sum(map(len, unsure))
-    return FillOutcome(threshold, reader.products - len(changes) - to_review, len(changes), to_review)
+    return FillOutcome(
+        threshold, reader.products - len(changes) - to_review, len(changes), to_review
+    )

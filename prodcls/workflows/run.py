@@ -131,7 +131,9 @@ def setting_differences(stored: Settings, given: dict[str, Any]) -> list[str]:
         return ",".join(value) if isinstance(value, list | tuple) else str(value)
 
     pairs = {name: (spell(getattr(stored, name)), spell(new)) for name, new in given.items()}
-    return [f"--{name} was {old} and is now {new}" for name, (old, new) in pairs.items() if old != new]
+    return [
+        f"--{name} was {old} and is now {new}" for name, (old, new) in pairs.items() if old != new
+    ]
 
 
 def check_request(request: RunRequest) -> None:
@@ -151,7 +153,9 @@ def check_request(request: RunRequest) -> None:
         )
     if settings.rounds > 1 and request.test.empty:
         flag = "--test" if request.kind == "run" else "--unlabelled"
-        raise UserError(f"A second round needs products to pseudo-label. Pass {flag} or --rounds=1.")
+        raise UserError(
+            f"A second round needs products to pseudo-label. Pass {flag} or --rounds=1."
+        )
     if (sizes == 1).sum() > len(labelled) / 2:
         _log.warning("Most products are alone in their category. --max_depth would merge them.")
 

@@ -52,7 +52,9 @@ def read_json_array(path: Path, encoding: str, key: str | None) -> Table:
                     yield number, _checked(record, f"{path}, record {number}")
             except ijson.JSONError as error:
                 reason = str(error).splitlines()[0].rstrip(".")
-                raise UserError(f"{path}, record {number + 1}: not valid JSON ({reason}).") from None
+                raise UserError(
+                    f"{path}, record {number + 1}: not valid JSON ({reason})."
+                ) from None
 
     return keyed_table("json", records(), "record")
 
