@@ -39,6 +39,13 @@ def _option(default: Any, meaning: str, **rules: Any) -> Any:
     return dataclasses.field(default=default, metadata={"help": meaning, **rules})
 
 
+def _typed(value: Any, default: Any) -> Any:
+    """JSON and callers give a list, or one name alone, where a tuple is meant."""
+    if not isinstance(default, tuple):
+        return value
+    return tuple(value.split(",") if isinstance(value, str) and value else value or ())
+
+
 _Options = TypeVar("_Options", bound="Options")
 
 
@@ -65,7 +72,7 @@ class Options:
         known = {field.name for field in dataclasses.fields(cls)}
         if unknown := sorted(values.keys() - known):
             raise UserError(f"Unknown setting {unknown[0]!r}. Known: {', '.join(sorted(known))}.")
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+        return cls(**{name: _typed(v, getattr(cls, name)) for name, v in values.items()})
 
 
 @dataclasses.dataclass(frozen=True)

@@ -94,6 +94,7 @@ class RunDir:
         self.model = self.path / "model.json"
         self.classes = self.path / "classes.json"
         self.predictions = self.path / "predictions.csv"
+        self.report = self.path / "report.html"
         self.replacement = self.path / ".replacement"
 
     def round(self, number: int) -> Path:
@@ -114,6 +115,20 @@ class RunDir:
         files = [self.manifest, self.taxonomy, self.labelled, self.test, self.pseudo_labels]
         own = [*files, self.round(1), self.round(2), self.predictions, self.classes, self.model]
         return [path for path in own if path.exists()]
+
+    def refuse_if_foreign(self) -> None:
+        """A user's own file may have one of our names."""
+        if not self.manifest.exists() and (found := self.contents()):
+            raise UserError(f"{found[0]} is not part of a run. Choose an empty folder.")
+
+    def read_files(self) -> dict[str, bytes]:
+        paths = (path for top in self.contents() for path in (top, *top.rglob("*")))
+        return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+    def write_files(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            with storage.replacing(self.path / name) as temporary:
+                temporary.write_bytes(content)
 
     def clear(self) -> None:
         for path in reversed(self.contents()):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prodcls.cli.arguments import Arguments
+from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
 from prodcls.data.reader import ProductReader
 from prodcls.data.summary import RARE_BELOW, summarise
@@ -32,8 +33,7 @@ def run(arguments: Arguments) -> None:
     lines = [*_overview(summary), *_tree(summary, arguments["tree_lines"]), *_findings(summary)]
     if not summary["columns"]["category"]:
         lines += ["", str(reader.finder.error("no categories were found", "category_columns"))]
-    # A control character in a name must not reach the terminal.
-    print("".join(c if c.isprintable() or c == "\n" else " " for c in "\n".join(lines)))
+    print(printable("\n".join(lines)))
 
 
 def _overview(summary: dict[str, Any]) -> Iterator[str]:

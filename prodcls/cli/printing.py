@@ -7,6 +7,11 @@ from prodcls.evaluation.metrics import Scores
 from prodcls.workflows.merging import MergedRound
 
 
+def printable(text: str) -> str:
+    """A control character in a product's name must not reach the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
 def score_table(rows: Mapping[str, Scores]) -> str:
     """Weighted F1 for each level and their mean, then mean macro F1 and whole-path accuracy."""
     levels = [f"level {level.level}" for level in next(iter(rows.values())).levels]

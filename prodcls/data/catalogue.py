@@ -13,7 +13,7 @@ import pandas as pd
 from prodcls.config import ReadOptions
 from prodcls.data.categories import Notation, unify_spellings
 from prodcls.data.columns import Columns
-from prodcls.data.reader import Product, ProductReader
+from prodcls.data.reader import NOTHING_REMEMBERED, Product, ProductReader
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
 
@@ -51,9 +51,11 @@ def fingerprint(products: pd.DataFrame) -> str:
     return digest.hexdigest()[:16]
 
 
-def read_catalogue(paths: Sequence[Path], options: ReadOptions) -> Catalogue:
+def read_catalogue(
+    paths: Sequence[Path], options: ReadOptions, remembered: Columns = NOTHING_REMEMBERED
+) -> Catalogue:
     """Reads files that must have labels."""
-    readers = [ProductReader.open(path, options) for path in paths]
+    readers = [ProductReader.open(path, options, remembered) for path in paths]
     catalogue = gather(readers)
     for reader in readers:
         require_labels(reader)

@@ -19,7 +19,7 @@ from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
 
 _CACHED_LABELS = 100_000
-_NOTHING_REMEMBERED = Columns()
+NOTHING_REMEMBERED = Columns()
 
 
 class Product(NamedTuple):
@@ -45,7 +45,7 @@ class ProductReader:
         source: str,
         table: Table,
         options: ReadOptions,
-        remembered: Columns = _NOTHING_REMEMBERED,
+        remembered: Columns = NOTHING_REMEMBERED,
         wanted: Wanted = "all",
     ) -> None:
         if not any(table.columns):
@@ -66,7 +66,7 @@ class ProductReader:
         cls,
         path: Path,
         options: ReadOptions,
-        remembered: Columns = _NOTHING_REMEMBERED,
+        remembered: Columns = NOTHING_REMEMBERED,
         wanted: Wanted = "all",
     ) -> "ProductReader":
         table = open_table(

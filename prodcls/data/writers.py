@@ -27,6 +27,11 @@ def table_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def check_table_name(path: Path) -> None:
+    if table_suffix(path) in (".parquet", ".xml", ".xls"):
+        raise UserError(f"Cannot write {path}. End its name in .csv, .tsv, .xlsx or .jsonl.")
+
+
 def create_text(temporary: Path, final: Path, encoding: str = "utf-8") -> IO[str]:
     if final.suffix.lower() == ".gz":
         return gzip.open(temporary, "wt", encoding=encoding, newline="")
@@ -49,9 +54,8 @@ def set_text(cell: Any, text: str) -> Any:
 
 def write_table(path: Path, parts: Iterable[pd.DataFrame], header: bool = True) -> None:
     """Writes parts with the same columns as xlsx, JSON Lines, TSV or CSV, by the file's suffix."""
+    check_table_name(path)
     suffix = table_suffix(path)
-    if suffix in (".parquet", ".xml", ".xls"):
-        raise UserError(f"Cannot write {path}. End its name in .csv, .tsv, .xlsx or .jsonl.")
     with storage.replacing(path) as temporary:
         if suffix == ".xlsx":
             _write_workbook(temporary, _rows(parts, header))

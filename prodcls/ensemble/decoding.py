@@ -72,7 +72,7 @@ def candidate_columns(verdict: Verdict, count: int) -> dict[str, object]:
 
 
 def prediction_table(
-    ids: pd.Series, verdict: Verdict, top_k: int = 1, min_confidence: float = 0.0
+    verdict: Verdict, top_k: int = 1, min_confidence: float = 0.0, ids: pd.Series | None = None
 ) -> pd.DataFrame:
     """Below `min_confidence` a path backs off to its deepest sure ancestor, or to nothing."""
     levels, whole = verdict.level_confidence(), verdict.confidence
@@ -82,7 +82,7 @@ def prediction_table(
     # With no category left, the figure is that of the top level, which fell short.
     backed_off = levels[np.arange(len(depths)), np.maximum(depths - 1, 0)]
     columns: dict[str, object] = {
-        "id": ids.to_numpy(),
+        **({} if ids is None else {"id": ids.to_numpy()}),
         "category": list(map(spell_path, paths)),
         "confidence": np.where(whole >= min_confidence, whole, backed_off),
     }

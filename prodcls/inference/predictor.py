@@ -32,6 +32,11 @@ class Predictor:
         """How many products to pass to `judge` at once."""
         return max(256, min(10_000, _SCORES_AT_ONCE // self.taxonomy.choice_count))
 
+    def load_members(self) -> None:
+        """Loads now what would otherwise be loaded at the first product."""
+        if self._stays_loaded:
+            self._loaded = {job: self._load(job) for job in self.card.jobs}
+
     def judge(self, products: pd.DataFrame) -> Verdict:
         members = {
             name: average(self._predict(j, products) for j in self.card.jobs if j.member == name)

@@ -5,7 +5,7 @@ import json
 import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -92,7 +92,7 @@ def list_weights(shape: BertShape) -> Iterator[Weight]:
 
 
 def _safetensors_reader(paths: list[Path]) -> Callable[[Weight], np.ndarray | None]:
-    places = {}
+    places: dict[str, tuple[Any, str]] = {}
     for path in paths:
         file = safetensors.safe_open(path, framework="numpy")
         places |= {_modern(key.removeprefix("bert.")): (file, key) for key in file.keys()}  # noqa: SIM118

@@ -25,7 +25,7 @@ class DynamicMaskedSoftmax(tf_keras.layers.Layer):
     """
 
     def __init__(
-        self, parents: Sequence[int], smoothing: float = math.exp(-8), **kwargs: Any
+        self, parents: Sequence[int] | np.ndarray, smoothing: float = math.exp(-8), **kwargs: Any
     ) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self._parents = np.asarray(parents, dtype=np.int32)

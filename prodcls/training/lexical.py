@@ -83,7 +83,7 @@ def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_
 
 
 def _groups(classifiers: int, features: sparse.csr_array) -> Iterator[slice]:
-    shared_features = max(1, np.count_nonzero(np.bincount(features.indices) > 1))
+    shared_features = max(1, int(np.sum(np.bincount(features.indices) > 1)))
     count = -(-classifiers // min(_GROUP_CLASSIFIERS, _GROUP_FLOATS // shared_features))
     return (slice(classifiers * i // count, classifiers * (i + 1) // count) for i in range(count))
 

@@ -99,7 +99,7 @@ def vote(run: Run, round: int) -> MergedRound:
         raise UserError(f"{run.folder.path} belongs to `prodcls train`, which merges it itself.")
     merged, is_last = MergedRound(run, round), round == run.settings.rounds
     if len(run.test):
-        table = prediction_table(run.test["id"], merged.test)
+        table = prediction_table(merged.test, ids=run.test["id"])
         write_table(run.folder.round_predictions(round), [table])
         if is_last:
             write_table(run.folder.predictions, [table])

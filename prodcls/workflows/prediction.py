@@ -19,12 +19,13 @@ from prodcls.ensemble.decoding import Verdict, candidate_columns, prediction_tab
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import Progress
+from prodcls.taxonomy import CategoryPath
 
 _log = logging.getLogger(__name__)
 _CANDIDATES = 3
 
 
-def _judged(
+def judge_in_chunks(
     predictor: Predictor, products: Iterable[Product]
 ) -> Iterator[tuple[pd.DataFrame, Verdict]]:
     remaining, progress = iter(products), Progress("predict", "products")
@@ -47,8 +48,8 @@ def predict_file(
     refuse_to_overwrite(output, [source])
     reader = ProductReader.open(source, options, predictor.card.columns, wanted="text")
     tables: Iterable[pd.DataFrame] = (
-        prediction_table(products["id"], verdict, top_k, min_confidence)
-        for products, verdict in _judged(predictor, reader)
+        prediction_table(verdict, top_k, min_confidence, products["id"])
+        for products, verdict in judge_in_chunks(predictor, reader)
     )
     if as_submission:
         tables = (table.filter(regex=r"^(id|level_\d+)$") for table in tables)
@@ -91,8 +92,9 @@ def fill_file(
             elif not product.path:
                 yield product
 
-    sure_paths, unsure = {}, []
-    for products, verdict in _judged(predictor, unlabelled()):
+    sure_paths: dict[int, CategoryPath] = {}
+    unsure = []
+    for products, verdict in judge_in_chunks(predictor, unlabelled()):
         is_sure = verdict.confidence >= threshold
         sure_paths |= itertools.compress(
             zip(products["place"], verdict.paths, strict=True), is_sure

@@ -110,9 +110,8 @@ class RunRequest:
 
     def differences(self, folder: RunDir) -> list[str]:
         """How the run already in `folder`, if any, differs."""
+        folder.refuse_if_foreign()
         if not folder.manifest.exists():
-            if found := folder.contents():
-                raise UserError(f"{found[0]} is not part of a run. Choose an empty folder.")
             return []
         stored = storage.read_json(folder.manifest)
         if stored["kind"] != self.kind:
@@ -138,8 +137,16 @@ def setting_differences(stored: Settings, given: dict[str, Any]) -> list[str]:
 
 def check_request(request: RunRequest) -> None:
     """Refuses what cannot be trained, before anything is written."""
-    labelled, settings = request.catalogue.labelled, request.settings
-    distinct, needed = text_keys(labelled).nunique(), max(_FEWEST_PRODUCTS, settings.folds)
+    check_labels(request.catalogue.labelled, request.settings.folds)
+    if request.settings.rounds > 1 and request.test.empty:
+        flag = "--test" if request.kind == "run" else "--unlabelled"
+        raise UserError(
+            f"A second round needs products to pseudo-label. Pass {flag} or --rounds=1."
+        )
+
+
+def check_labels(labelled: pd.DataFrame, folds: int) -> None:
+    distinct, needed = text_keys(labelled).nunique(), max(_FEWEST_PRODUCTS, folds)
     if distinct < needed:
         raise UserError(
             f"Only {distinct} different products have a category, and training needs at least "
@@ -150,11 +157,6 @@ def check_request(request: RunRequest) -> None:
         raise UserError(
             f"Every labelled product is in one category, {spell_path(sizes.index[0])!r}. "
             "Training needs at least two."
-        )
-    if settings.rounds > 1 and request.test.empty:
-        flag = "--test" if request.kind == "run" else "--unlabelled"
-        raise UserError(
-            f"A second round needs products to pseudo-label. Pass {flag} or --rounds=1."
         )
     if (sizes == 1).sum() > len(labelled) / 2:
         _log.warning("Most products are alone in their category. --max_depth would merge them.")

@@ -40,7 +40,8 @@ def find_slots(resources: Resources) -> list[Slot]:
 
 def run_jobs(folder: RunDir, jobs: list[Job], slots: list[Slot], resources: Resources) -> None:
     """After a failure no new job starts, since the others would most likely fail alike."""
-    waiting, free, failures = list(jobs), list(slots), []
+    waiting, free = list(jobs), list(slots)
+    failures: list[str] = []
     running: dict[subprocess.Popen, tuple[Job, Slot]] = {}
     try:
         while running or (waiting and not failures):

@@ -1,0 +1,60 @@
+"""What the benchmarks share: their flags, the data, and measuring a process."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from prodcls.config import ReadOptions
+from prodcls.data.catalogue import read_catalogue
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+BERT_BASE = "google-bert/bert-base-uncased"
+MWPD_TEST_LABELS = "task2_testset_with_labels.json"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(description=description)
+    flags.add_argument("--data", type=Path, default=Path("data"), help="Holds mwpd/ and the rest.")
+    flags.add_argument(
+        "--work", type=Path, default=Path("checkpoints/benchmarks"), help="For models and scratch."
+    )
+    return flags
+
+
+def read_mwpd(data: Path, *names: str) -> pd.DataFrame:
+    return read_catalogue([data / "mwpd" / name for name in names], ReadOptions()).products
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_gb: float
+    output: str
+
+
+def measure(command: Sequence[object]) -> Cost:
+    """Runs Python with these arguments, and returns its time, peak memory and standard output."""
+    started = time.perf_counter()
+    words = [sys.executable, *map(str, command)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {' '.join(words)}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, output)
+
+
+def prodcls(command: str, **flags: object) -> Cost:
+    return measure(["-m", "prodcls", command, *(f"--{k}={v}" for k, v in flags.items())])
+
+
+def show(title: str, rows: list[dict[str, object]]) -> None:
+    print(f"\n{title}\n{pd.DataFrame(rows).to_string(index=False, na_rep='')}", flush=True)

@@ -1,0 +1,58 @@
+"""BERT-Base's outputs beside Hugging Face's PyTorch model, and tokens beside Google's tokenizer."""
+
+import numpy as np
+import torch
+import transformers
+from official.nlp.tools.tokenization import FullTokenizer
+
+from benchmarks import common
+from prodcls.config import ReadOptions
+from prodcls.data.catalogue import read_unlabelled
+from prodcls.data.columns import Columns
+from prodcls.modeling.bert import Mode
+from prodcls.modeling.bert_weights import load_encoder
+from prodcls.modeling.pretrained import VOCABULARY, find_encoder
+from prodcls.modeling.tokenizer import Tokenizer
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("--encoder", default=common.BERT_BASE)
+    flags = parser.parse_args()
+    files = [
+        flags.data / "mwpd" / f"{name}.json" for name in ("train", "validation", "test_public")
+    ]
+    products = read_unlabelled(files, ReadOptions(), Columns())
+    pretrained = find_encoder(flags.encoder)
+    tokenizer = Tokenizer(pretrained, "pair", 200)
+
+    # Model Garden ships the tokenizer of google-research/bert.
+    google = FullTokenizer(str(pretrained.folder / VOCABULARY), pretrained.lower_case)
+    texts = [*products["name"], *products["description"]]
+    pairs = zip(texts, tokenizer.word_pieces(texts).to_list(), strict=True)
+    same = sum(google.convert_tokens_to_ids(google.tokenize(text)) == ids for text, ids in pairs)
+    print(f"Token ids equal on {same:,} of {len(texts):,} texts: {same / len(texts):.3%}")
+
+    tokens = tokenizer(products.sample(32, random_state=0)).pad(np.arange(32))
+    ours = load_encoder(pretrained).encode(tokens, Mode())
+    words, types, mask = (torch.tensor(part).long() for part in tokens)
+    with torch.no_grad():
+        model = transformers.BertModel.from_pretrained(pretrained.folder, dtype=torch.float32)
+        theirs = model.eval()(words, mask, types, output_hidden_states=True)
+    compared = {
+        "[CLS] of every layer": (ours.first_tokens, torch.stack(theirs.hidden_states[1:])[:, :, 0]),
+        "every token of the last layer": (
+            ours.sequence,
+            theirs.last_hidden_state * mask[..., None],
+        ),
+        "pooler": (ours.pooled, theirs.pooler_output),
+    }
+    rows = [
+        {"output": name, "largest difference": f"{np.abs(np.array(a) - b.numpy()).max():.1e}"}
+        for name, (a, b) in compared.items()
+    ]
+    common.show(f"{flags.encoder} in float32, on 32 padded MWPD products", rows)
+
+
+if __name__ == "__main__":
+    main()

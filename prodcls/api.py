@@ -1,0 +1,161 @@
+"""What `import prodcls` offers: a classifier in the manner of scikit-learn."""
+
+import dataclasses
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from prodcls import storage
+from prodcls.config import ReadOptions, Resources, Settings
+from prodcls.data import frames
+from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.errors import UserError
+from prodcls.inference.predictor import Predictor
+from prodcls.recipes import recipe_settings
+from prodcls.run_dir import RunDir
+from prodcls.taxonomy import spell_path
+from prodcls.workflows.model_training import model_request, train_model
+from prodcls.workflows.prediction import judge_in_chunks
+
+__all__ = ["ProductClassifier", "UserError"]
+
+
+class ProductClassifier(ClassifierMixin, BaseEstimator):
+    """Puts products into a category tree.
+
+    Args:
+        recipe: A shipped recipe's name, or a flag file.
+        name_column, description_column: Needed only if the columns have unusual names.
+        category_columns: Where the labels are in `X`, for `fit` without `y`.
+        extra_columns: More text to learn from.
+        settings: Overrides the recipe, as in `{"epochs": 2}`.
+
+    Attributes:
+        classes_: The labels, sorted. They are the columns of `predict_proba`.
+    """
+
+    def __init__(
+        self,
+        recipe: str = "default",
+        *,
+        name_column: str = "",
+        description_column: str = "",
+        category_columns: Sequence[str] = (),
+        extra_columns: Sequence[str] = (),
+        settings: dict[str, Any] | None = None,
+    ) -> None:
+        self.recipe = recipe
+        self.name_column = name_column
+        self.description_column = description_column
+        self.category_columns = category_columns
+        self.extra_columns = extra_columns
+        self.settings = settings
+
+    def fit(self, X: Any, y: Any = None) -> "ProductClassifier":
+        """Trains as `prodcls train` does.
+
+        Args:
+            X: A DataFrame of products, or a sequence of names.
+            y: A label for each row: a path such as `"A > B"`, a list of steps or a number. Or a
+                column for each level. Rows with an empty label are unlabelled.
+        """
+        settings = Settings.from_dict(recipe_settings(self.recipe) | (self.settings or {}))
+        catalogue, own_labels = frames.read_labelled(X, y, self._read_options())
+        folder = self._scratch_folder()
+        taxonomy = train_model(folder, model_request(catalogue, settings), Resources()).run.taxonomy
+        if own_labels:
+            storage.write_json(folder.classes, {"labels": [own_labels[e] for e in taxonomy.ends]})
+        return self._open(folder)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each product's category, spelled as in `y`."""
+        ends = np.concatenate(self._answers(X, lambda verdict: verdict.ends))
+        return self.classes_[np.argsort(self._class_ends)[ends]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """[products, classes_]. Empty and unfamiliar texts tend to equal probabilities."""
+
+        def probabilities(verdict: Verdict) -> np.ndarray:
+            ends, trust = verdict.probabilities.astype(np.float64), verdict.trust[:, None]
+            ends = trust * ends + (1 - trust) / ends.shape[1]
+            return (ends / ends.sum(axis=1, keepdims=True))[:, self._class_ends]
+
+        return np.concatenate(self._answers(X, probabilities))
+
+    def predict_table(self, X: Any, top_k: int = 1, min_confidence: float = 0.0) -> pd.DataFrame:
+        """The columns that `prodcls predict` writes, with the index of `X` in place of `id`."""
+        tables = self._answers(X, lambda verdict: prediction_table(verdict, top_k, min_confidence))
+        return pd.concat(tables).set_axis(frames.as_frame(X).index)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of labelled products whose whole path is right."""
+        ends = np.concatenate(self._answers(X, lambda verdict: verdict.ends))
+        is_right = frames.matches(y, [self._predictor.taxonomy.ends[end] for end in ends])
+        return float(np.ma.average(is_right, weights=sample_weight))
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Writes a model folder, which the command line opens too."""
+        check_is_fitted(self)
+        folder = RunDir(Path(path).expanduser())
+        if folder.path.resolve() == self._folder.path:
+            return
+        with folder.locked():
+            folder.refuse_if_foreign()
+            if folder.contents() and not overwrite:
+                raise UserError(f"{path} already holds a model. Pass overwrite=True to replace it.")
+            folder.copy_from(self._folder)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "ProductClassifier":
+        """Opens a model or a finished run, whether Python or the command line made it."""
+        loaded = cls()._open(RunDir(Path(path).expanduser().resolve()))
+        card = loaded._predictor.card
+        loaded._predictor.load_members()
+        settings = dataclasses.asdict(card.settings)
+        return loaded.set_params(settings=settings, extra_columns=card.columns.extra)
+
+    def _open(self, folder: RunDir) -> "ProductClassifier":
+        self._folder, self._predictor = folder, Predictor(folder)
+        labels = list(map(spell_path, self._predictor.taxonomy.ends))
+        if folder.classes.exists():
+            labels = storage.read_json(folder.classes)["labels"]
+        by_end = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+        self._class_ends = np.argsort(by_end)
+        self.classes_ = by_end[self._class_ends]
+        return self
+
+    def _read_options(self) -> ReadOptions:
+        names = ("name_column", "description_column", "category_columns", "extra_columns")
+        return ReadOptions.from_dict({name: getattr(self, name) for name in names})
+
+    def _answers(self, X: Any, answer: Callable[[Verdict], Any]) -> list[Any]:
+        check_is_fitted(self)
+        products = frames.read_texts(X, self._read_options(), self._predictor.card.columns)
+        return [answer(verdict) for _, verdict in judge_in_chunks(self._predictor, products)]
+
+    def _scratch_folder(self) -> RunDir:
+        """A folder that lasts as long as the returned object."""
+        folder = RunDir(Path(tempfile.mkdtemp(prefix="prodcls_")).resolve())
+        weakref.finalize(folder, shutil.rmtree, folder.path, ignore_errors=True)
+        return folder
+
+    # joblib moves fitted estimators between processes, where the scratch folder would be gone.
+    def __getstate__(self) -> dict[str, Any]:
+        files = self._folder.read_files() if hasattr(self, "classes_") else {}
+        return {"parameters": self.get_params(), "files": files}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state["parameters"])
+        if state["files"]:
+            folder = self._scratch_folder()
+            folder.write_files(state["files"])
+            self._open(folder)

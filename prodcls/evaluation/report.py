@@ -1,0 +1,90 @@
+"""The HTML report. Jinja escapes every text, and the page may load and run nothing but its own."""
+
+import base64
+import dataclasses
+import hashlib
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from importlib import resources
+
+import jinja2
+import pandas as pd
+
+from prodcls.config import Settings
+from prodcls.evaluation import plots
+from prodcls.evaluation.breakdown import category_tree, confusions
+from prodcls.evaluation.confidence import TARGET_ACCURACY, calibration_error, operating_point
+from prodcls.evaluation.metrics import Comparison, Scores, interval
+from prodcls.taxonomy import CategoryPath, spell_path
+
+_CONFUSED_PAIRS = 15
+_EXAMPLES = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Evidence:
+    """What a report is made from.
+
+    Attributes:
+        labelled_paths: The label of every product, held out or not.
+        held_out: The columns `id`, `name`, `path`, `predicted` and `confidence`.
+        member_scores: For each member, and last for their merge.
+    """
+
+    title: str
+    settings: Settings
+    labelled_paths: Sequence[CategoryPath]
+    held_out: pd.DataFrame
+    member_scores: Mapping[str, Scores]
+    member_weights: Mapping[str, float]
+    histories: plots.Histories
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None or math.isnan(share) else f"{100 * share:.1f}"
+
+
+def _estimator(comparison: Comparison) -> Callable[..., tuple[float, float, float]]:
+    """Gives a score, of the whole or of one level, and the ends of its interval."""
+    scores, samples = comparison.scores(), comparison.resampled_scores()
+
+    def estimate(name: str, level: int = 0) -> tuple[float, float, float]:
+        get = operator.attrgetter(name)
+        value, *values = (get(s.levels[level - 1] if level else s) for s in (scores, *samples))
+        return value, *interval(values)
+
+    return estimate
+
+
+def render_report(evidence: Evidence) -> str:
+    held_out, histories = evidence.held_out, evidence.histories
+    comparison = Comparison(held_out["path"], held_out["predicted"])
+    confidence = held_out["confidence"].to_numpy()
+    right = (held_out["path"] == held_out["predicted"]).to_numpy()
+    template, style, script = (
+        resources.files(__package__).joinpath(f"report.{kind}").read_text(encoding="utf-8")
+        for kind in ("html", "css", "js")
+    )
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"percent": _percent, "count": "{:,}".format, "path": spell_path}
+    return environment.from_string(template).render(
+        vars(evidence),
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        scores=comparison.scores(),
+        estimate=_estimator(comparison),
+        target=TARGET_ACCURACY,
+        point=operating_point(confidence, right),
+        calibration_error=calibration_error(confidence, right),
+        reliability_plot=plots.reliability_plot(confidence, right),
+        coverage_plot=plots.coverage_plot(confidence, right),
+        loss_plot=histories and plots.training_plot(histories, "loss", "Training loss"),
+        f1_plot=histories and plots.training_plot(histories, "f1", "Held-out mean F1", 100),
+        tree=category_tree(evidence.labelled_paths, held_out),
+        confusions=confusions(held_out, _CONFUSED_PAIRS, _EXAMPLES),
+        setting_values=dataclasses.asdict(evidence.settings),
+    )

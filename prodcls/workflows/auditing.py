@@ -1,0 +1,69 @@
+"""`audit`: judges every label by a model that never saw it."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from prodcls.config import LEXICAL, Settings
+from prodcls.data.folds import assign_folds
+from prodcls.ensemble.decoding import Verdict
+from prodcls.ensemble.merger import Merger
+from prodcls.evaluation.audit import suspicion
+from prodcls.taxonomy import Taxonomy, spell_path
+from prodcls.workflows.merging import MergedRound
+from prodcls.workflows.run import Run, check_labels
+
+_log = logging.getLogger(__name__)
+
+
+def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
+    """Trains the lexical member on each fold, and ranks the doubtful labels."""
+    check_labels(labelled, Settings.folds)
+    taxonomy = Taxonomy(labelled["path"])
+    labelled = labelled.assign(end=taxonomy.end_numbers(labelled["path"]))
+    return _rank(labelled, taxonomy, _out_of_fold(labelled, taxonomy))
+
+
+def audit_run(run: Run) -> pd.DataFrame:
+    """Uses the run's own held-out predictions, if they cover every product."""
+    if len(run.held_out) < len(run.labelled):
+        return audit_products(run.labelled)
+    # In a second round, pseudo labels could carry a label back to its own product.
+    return _rank(run.labelled, run.taxonomy, iter([(run.held_out, MergedRound(run, 1).held_out)]))
+
+
+def _out_of_fold(
+    labelled: pd.DataFrame, taxonomy: Taxonomy
+) -> Iterator[tuple[pd.DataFrame, Verdict]]:
+    from prodcls.training.lexical import fit_lexical  # Late, as it loads TensorFlow.
+
+    folds = assign_folds(labelled, labelled["end"].to_numpy(), Settings.folds, Settings.seed)
+    for fold in np.unique(folds):
+        _log.info("audit: fold %d of %d", fold + 1, Settings.folds)
+        held_out = labelled[folds == fold]
+        member = fit_lexical(labelled[folds != fold], taxonomy, Settings.seed, "audit")
+        opinion = {LEXICAL: member.predict(held_out)}
+        merger = Merger.fit("blend", taxonomy, opinion, held_out["end"].to_numpy())
+        yield held_out, merger.merge(taxonomy, opinion)
+
+
+def _rank(
+    labelled: pd.DataFrame, taxonomy: Taxonomy, judged: Iterator[tuple[pd.DataFrame, Verdict]]
+) -> pd.DataFrame:
+    """The products for which the model prefers another category, most suspect first."""
+    sizes, parts = np.bincount(labelled["end"]), []
+    for products, verdict in judged:
+        labels = products["end"].to_numpy()
+        doubt = suspicion(taxonomy, verdict.probabilities, labels, sizes) * verdict.trust
+        part = products[["id", "name"]].assign(
+            category=products["path"].map(spell_path),
+            suggestion=list(map(spell_path, verdict.paths)),
+            suspicion=doubt,
+            category_confidence=verdict.confidence_in(labels),
+            suggestion_confidence=verdict.confidence,
+        )
+        parts.append(part[verdict.ends != labels])
+    ranked = pd.concat(parts).sort_values("suspicion", ascending=False, kind="stable")
+    return ranked.round({"suspicion": 4}).reset_index(drop=True)
