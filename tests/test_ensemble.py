@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy import special
+
+from prodcls.ensemble.blending import fit_weights
+from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.voting import average, descend
+from prodcls.errors import UserError
+from prodcls.probabilities import Probabilities, read_probabilities, write_probabilities
+from prodcls.taxonomy import Taxonomy, spell_path
+from tests.helpers import random_conditionals, random_taxonomy
+
+# Choices: A, B, A > x, A > y, B > z.
+TREE = Taxonomy([("A", "x"), ("A", "y"), ("B", "z")])
+
+
+def opinion(*rows):
+    return Probabilities(np.array(rows, np.float32), np.ones(len(rows), np.float32))
+
+
+def voted(*members):
+    return TREE.ends[descend(TREE, [np.array([member]) for member in members])[0]]
+
+
+def test_the_majority_beats_one_sure_member():
+    mild, sure = [0.51, 0.49, 0.4, 0.6, 1], [0, 1, 0.4, 0.6, 1]
+    assert voted(mild, mild, sure) == ("A", "y")
+
+
+def test_a_tie_goes_to_the_higher_mean():
+    assert voted([0.6, 0.4, 0.5, 0.5, 1], [0.1, 0.9, 0.5, 0.5, 1]) == ("B", "z")
+    assert voted([1, 0, 0.6, 0.4, 1], [1, 0, 0.1, 0.9, 1]) == ("A", "y")
+
+
+def test_an_outvoted_member_still_votes_among_the_winners_children():
+    assert voted([1, 0, 1, 0, 1], [1, 0, 0.45, 0.55, 1], [0, 1, 0.45, 0.55, 1]) == ("A", "y")
+
+
+def test_a_blend_takes_the_most_probable_whole_path_and_a_vote_the_best_first_step():
+    members = {"m": opinion([0.6, 0.4, 0.55, 0.45, 1])}
+    blend, vote = (Merger(m, {"m": 1}, {"m": 1}).merge(TREE, members) for m in ("blend", "vote"))
+    assert (blend.paths, blend.confidence[0]) == ([("B", "z")], 0.4)
+    assert (vote.paths, vote.confidence[0]) == ([("A", "x")], 0.33)
+
+
+def test_folds_are_averaged():
+    mean = average([opinion([1, 0, 1, 0, 1]), opinion([0.5, 0.5, 0, 1, 1])])
+    np.testing.assert_allclose(mean.conditionals, [[0.75, 0.25, 0.5, 0.5, 1]])
+
+
+@pytest.mark.parametrize(
+    ("threshold", "category", "confidence"), [(0.5, "A > x", 0.5), (0.6, "A", 0.8), (0.9, "", 0.8)]
+)
+def test_backing_off(threshold, category, confidence):
+    verdict = Verdict(TREE, np.array([[0.5, 0.3, 0.2]]), np.array([0]), np.ones(1))
+    row = prediction_table(verdict, 3, threshold).iloc[0]
+    assert (row["category"], row["confidence"]) == (category, confidence)
+    assert (row["candidate_2"], row["candidate_2_confidence"]) == ("A > y", 0.3)
+
+
+@pytest.mark.parametrize("method", ["vote", "blend"])
+@pytest.mark.parametrize("seed", range(15))
+def test_every_answer_is_in_the_tree_and_confidence_falls_along_it(method, seed):
+    rng = np.random.default_rng(seed)
+    taxonomy = random_taxonomy(rng)
+    members = {name: opinion(*random_conditionals(rng, taxonomy)) for name in "abc"}
+    weights = dict.fromkeys(members, 0.6)
+    verdict = Merger(method, weights, weights).merge(taxonomy, members)
+    table = prediction_table(verdict)
+    assert set(table["category"]) <= set(map(spell_path, taxonomy.ends))
+    assert not (np.diff(verdict.level_confidence(), axis=1) > 1e-4).any()
+    assert (np.nanmin(verdict.level_confidence(), axis=1) >= table["confidence"] - 1e-4).all()
+    sure = prediction_table(verdict, min_confidence=0.5)
+    assert (sure["confidence"][sure["category"] != ""] >= 0.5).all()
+    assert all(map(str.startswith, table["category"], sure["category"]))
+
+
+def test_the_blend_finds_the_weights_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    scores = special.log_softmax(rng.normal(0, 2, (3, 4000, 6)), axis=2)
+    ends = np.argmax(0.9 * scores[0] + 0.4 * scores[1] + rng.gumbel(size=(4000, 6)), axis=1)
+    weights = fit_weights(scores, ends)
+    np.testing.assert_allclose(weights[:2], [0.9, 0.4], atol=0.05)
+    assert weights[2] == 0
+
+
+def test_probability_files_join_by_id_and_refuse_strangers(tmp_path):
+    path, rows = tmp_path / "p.npz", [[1, 0, 1, 0, 1], [0, 1, 0, 1, 1]]
+    write_probabilities(path, ["007", "NA"], opinion(*rows), TREE)
+    assert read_probabilities(path, ["NA", "007"], TREE).conditionals.tolist() == rows[::-1]
+    with pytest.raises(UserError, match="other products"):
+        read_probabilities(path, ["7", "NA"], TREE)
+    with pytest.raises(UserError, match="another taxonomy"):
+        read_probabilities(path, ["007", "NA"], Taxonomy([("A", "x"), ("A", "y"), ("B", "w")]))
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(UserError, match="damaged"):
+        read_probabilities(path, ["007", "NA"], TREE)

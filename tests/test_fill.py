@@ -1,0 +1,99 @@
+import json
+
+import openpyxl
+import pytest
+
+from tests.helpers import SAMPLE, ok, read_csv, refusal, write_csv
+
+SURE = "Waterproof Bluetooth speaker with subwoofer", "Stereo speakers with deep bass"
+SPEAKERS = ["Electronics", "Audio", "Speakers"]
+
+
+def fill(model, source, **flags):
+    output = source.with_stem("filled")
+    ok("predict", model_dir=model, input=source, output=output, fill=True, **flags)
+    return output
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_csv_file_changes_only_in_its_empty_categories(lexical_model, tmp_path, encoding):
+    text = (
+        'Café à côté\r\n\r\nid;name;description;price;category\r\n"007";"Crème";"a\nb";1,50;My>>Own\r\n'
+        f"\r\n8;{';'.join(SURE)};=A1;%s\r\n9;=zzqx;;0;\r\n"
+    )
+    source = tmp_path / "shop.csv"
+    source.write_bytes((text % "").encode(encoding))
+    assert fill(lexical_model, source).read_bytes() == (text % ">>".join(SPEAKERS)).encode(encoding)
+    review = read_csv(tmp_path / "filled_review.csv")
+    assert review[["id", "name"]].to_numpy().tolist() == [["9", "'=zzqx"]]
+    assert review[["candidate_1", "candidate_2", "candidate_3"]].iloc[0].nunique() == 3
+
+
+def test_a_column_for_each_level(lexical_model, tmp_path):
+    source = write_csv(tmp_path / "a.csv", [["name", "description", "l1", "l2", "l3"], SURE])
+    assert list(read_csv(fill(lexical_model, source)).iloc[0]) == [*SURE, *SPEAKERS]
+
+
+def test_a_table_with_no_category_column_gains_one(lexical_model, tmp_path):
+    source = write_csv(tmp_path / "a.csv", [["name", "description"], SURE, ["qqq", ""]])
+    assert list(read_csv(fill(lexical_model, source))["category"]) == [" > ".join(SPEAKERS), ""]
+
+
+def test_json_lines_keep_their_lists(lexical_model, tmp_path):
+    first = '{"title": "Mug",  "categories": ["My", "Own"], "price": 1.50}\n'
+    second = {"title": SURE[0], "description": [SURE[1]], "categories": [], "tags": {"a": None}}
+    (tmp_path / "a.jsonl").write_text(first + json.dumps(second))
+    lines = fill(lexical_model, tmp_path / "a.jsonl").read_text().splitlines(keepends=True)
+    assert [lines[0], json.loads(lines[1])] == [first, second | {"categories": SPEAKERS}]
+
+
+def test_a_workbook_keeps_its_other_cells_and_sheets(lexical_model, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [("name", "description", "category", "price"), ("Mug", None, "A | B", 2.5)]
+    for row in [*rows, (*SURE, None, "=D2*2")]:
+        book.active.append(row)
+    book.create_sheet("Notes")["A1"] = "kept"
+    book.save(tmp_path / "a.xlsx")
+    filled = openpyxl.load_workbook(fill(lexical_model, tmp_path / "a.xlsx"))
+    assert list(filled.active.values) == [*rows, (*SURE, " | ".join(SPEAKERS), "=D2*2")]
+    assert filled["Notes"]["A1"].value == "kept"
+
+
+def test_official_ids_are_in_the_output_and_are_filled_in_as_ids(tmp_path):
+    table = read_csv(SAMPLE / "train.csv")
+    ids = {path: str(100 + n) for n, path in enumerate(sorted(set(table["category"])))}
+    (tmp_path / "tree.txt").write_text("".join(f"{id} - {path}\n" for path, id in ids.items()))
+    table["category"] = table["category"].map(ids)
+    table.loc[len(table)] = ["new", *SURE, ""]
+    source, model = tmp_path / "a.csv", tmp_path / "model"
+    table.to_csv(source, index=False)
+    flags = {"recipe": "lexical", "taxonomy": tmp_path / "tree.txt", "min_held_out": 1}
+    ok("train", train=source, model_dir=model, **flags)
+    ok("predict", model_dir=model, input=source, output=tmp_path / "p.csv")
+    speakers = ids[" > ".join(SPEAKERS)]
+    assert read_csv(tmp_path / "p.csv")["category_id"].iloc[-1] == speakers
+    assert read_csv(fill(model, source, min_confidence=0.3))["category"].iloc[-1] == speakers
+
+
+def test_the_input_is_never_overwritten(lexical_model, tmp_path):
+    source = write_csv(tmp_path / "a.csv", [["name"], ["Mug"]])
+    (tmp_path / "link.csv").symlink_to(source)
+    for flags in (
+        {"output": source},
+        {"output": tmp_path / "link.csv", "fill": True},
+        {"output": tmp_path / "b.csv", "fill": True, "review": source},
+    ):
+        message = refusal("predict", model_dir=lexical_model, input=source, **flags)
+        assert "never overwritten" in message
+    assert source.read_bytes() == b"name\r\nMug\r\n"
+
+
+def test_the_real_woocommerce_export(real_data, tmp_path):
+    source, model = real_data / "catalogues/woocommerce_export.csv", tmp_path / "model"
+    ok("train", recipe="lexical", train=source, model_dir=model, min_held_out=1)
+    ok("predict", model_dir=model, input=source, output=tmp_path / "a.csv", fill=True)
+    before, after = read_csv(source), read_csv(tmp_path / "a.csv")
+    changed = before[before["Categories"] != after["Categories"]]
+    assert before.drop(columns="Categories").equals(after.drop(columns="Categories"))
+    assert set(changed["Categories"]) <= {"Uncategorized", ""}
+    assert len(changed) + len(read_csv(tmp_path / "a_review.csv")) == 52
