@@ -1,11 +1,13 @@
 """What `import prodcls` offers: a classifier in the manner of scikit-learn."""
 
+import contextlib
 import dataclasses
+import logging
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,19 @@ from prodcls.workflows.model_training import model_request, train_model
 from prodcls.workflows.prediction import judge_in_chunks
 
 __all__ = ["ProductClassifier", "UserError"]
+
+
+@contextlib.contextmanager
+def _root_logger_kept() -> Iterator[None]:
+    """TensorFlow logs through absl, which would configure a root logger that has no handler."""
+    stand_in = None if logging.root.handlers else logging.lastResort
+    if stand_in:
+        logging.root.addHandler(stand_in)
+    try:
+        yield
+    finally:
+        if stand_in:
+            logging.root.removeHandler(stand_in)
 
 
 class ProductClassifier(ClassifierMixin, BaseEstimator):
@@ -60,6 +75,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         self.extra_columns = extra_columns
         self.settings = settings
 
+    @_root_logger_kept()
     def fit(self, X: Any, y: Any = None) -> "ProductClassifier":
         """Trains as `prodcls train` does.
 
@@ -115,6 +131,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
             folder.copy_from(self._folder)
 
     @classmethod
+    @_root_logger_kept()
     def load(cls, path: str | os.PathLike[str]) -> "ProductClassifier":
         """Opens a model or a finished run, whether Python or the command line made it."""
         loaded = cls()._open(RunDir(Path(path).expanduser().resolve()))
@@ -137,6 +154,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         names = ("name_column", "description_column", "category_columns", "extra_columns")
         return ReadOptions.from_dict({name: getattr(self, name) for name in names})
 
+    @_root_logger_kept()
     def _answers(self, X: Any, answer: Callable[[Verdict], Any]) -> list[Any]:
         check_is_fitted(self)
         products = frames.read_texts(X, self._read_options(), self._predictor.card.columns)

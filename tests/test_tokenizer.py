@@ -37,6 +37,20 @@ def test_the_description_is_cut_first():
     assert spelled("pair", "a b c d e f", "g", 8)[0] == "[CLS] a b c d e [SEP] [SEP]"
 
 
+def test_odd_characters_are_cleaned_as_googles_tokenizer_cleans_them():
+    pretrained = find_encoder(BERT_TINY)
+    google = FullTokenizer(str(pretrained.folder / "vocab.txt"))
+    texts = [
+        "You\ufffdre",
+        "Acme™ ½ Straße…",
+        "soft\u00adly\ttyped\x07",
+        "ＵＳＢ 茶杯 İÉ",
+        "a\u00a0b",
+    ]
+    expected = [google.convert_tokens_to_ids(google.tokenize(text)) for text in texts]
+    assert Tokenizer(pretrained, "pair", 200).word_pieces(texts).to_list() == expected
+
+
 def test_ids_are_those_of_googles_tokenizer(real_data):
     pretrained, products = find_encoder(BERT_TINY), read(real_data / "mwpd/validation.json")
     google = FullTokenizer(str(pretrained.folder / "vocab.txt"))

@@ -15,6 +15,7 @@ _PRODUCTS_AT_ONCE = 2048
 # Text this far past the token limit is never read, so it need not be tokenized.
 _CHARACTERS_PER_TOKEN = 50
 _SHORTEST_WORD = 3
+_LONGEST_WORD_BYTES = 200
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,12 +41,10 @@ class Tokenizer:
 
     def __init__(self, pretrained: Pretrained, input_mode: str, max_length: int) -> None:
         vocabulary = pretrained.vocabulary
-        self._wordpiece = text.FastBertTokenizer(
-            vocab=list(vocabulary),
-            token_out_type=tf.int32,
-            lower_case_nfd_strip_accents=pretrained.lower_case,
+        self._wordpiece = text.FastWordpieceTokenizer(
+            list(vocabulary), max_bytes_per_word=_LONGEST_WORD_BYTES, token_out_type=tf.int32
         )
-        self._input_mode = input_mode
+        self._lower_case, self._input_mode = pretrained.lower_case, input_mode
         self._max_length = min(max_length, pretrained.shape.max_position_embeddings)
         self._cls, self._sep = vocabulary.index("[CLS]"), vocabulary.index("[SEP]")
         self._is_letters = np.array([t.removeprefix("##").isalpha() for t in vocabulary])
@@ -53,7 +52,13 @@ class Tokenizer:
         self._continues = np.array([token.startswith("##") for token in vocabulary])
 
     def word_pieces(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        return self._wordpiece.tokenize(tf.convert_to_tensor(texts, tf.string))
+        """Cleans as Google's tokenizer does. `FastBertTokenizer` keeps U+FFFD and folds ™ to tm."""
+        texts = tf.strings.regex_replace(tf.convert_to_tensor(texts, tf.string), r"[\t\n\r]", " ")
+        texts = tf.strings.regex_replace(texts, r"[\p{Cc}\p{Cf}\x{FFFD}]", "")
+        if self._lower_case:
+            texts = text.normalize_utf8(tf.strings.lower(texts, "utf-8"), "NFD")
+            texts = tf.strings.regex_replace(texts, r"\p{Mn}", "")
+        return self._wordpiece.tokenize(texts)
 
     def combine(
         self, names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor
