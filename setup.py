@@ -27,6 +27,7 @@ setup(
         "huggingface_hub",
         "ijson>=3.1",
         "jinja2",
+        "lxml",
         "matplotlib",
         "numpy",
         "openpyxl>=3.1",

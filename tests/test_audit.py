@@ -1,17 +1,20 @@
 import numpy as np
 import pytest
 
-from prodcls.evaluation.audit import suspicion
+from prodcls.evaluation.audit import suspicion, weigh_labels
 from prodcls.taxonomy import Taxonomy
 from tests.helpers import SAMPLE, ok, read_csv, refusal
 
 
 def test_bayes_rule_by_hand():
     taxonomy = Taxonomy([("A", "x"), ("A", "y"), ("B", "z")])
-    doubt = suspicion(taxonomy, np.array([[0.1, 0.7, 0.2]]), np.array([0]), np.array([5, 5, 5]))
+    probabilities, labels = np.array([[0.1, 0.7, 0.2]] * 4), np.array([0, 0, 1, 1])
+    doubt = suspicion(weigh_labels(taxonomy, probabilities, labels, np.full(4, 1)))
     # From y, a slip goes to its sibling or to either other end; from z, to either other end.
     wrong = 0.05 * (0.7 * (0.9 + 0.1 / 2) + 0.2 / 2)
-    assert doubt == pytest.approx([wrong / (wrong + 0.95 * (0.1 + 0.05 / 5))])
+    # Two products are labelled x, and of the four taken for y, one other is among them.
+    right = 0.95 * (0.1 + 0.01 / 2 + 0.5 * 0.7 / 4)
+    assert doubt[0] == pytest.approx(wrong / (wrong + right))
 
 
 def test_moved_labels_come_first_with_their_old_category(tmp_path):

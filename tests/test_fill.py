@@ -1,4 +1,6 @@
 import json
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -18,7 +20,8 @@ def fill(model, source, **flags):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
 def test_a_csv_file_changes_only_in_its_empty_categories(lexical_model, tmp_path, encoding):
     text = (
-        'Café à côté\r\n\r\nid;name;description;price;category\r\n"007";"Crème";"a\nb";1,50;My>>Own\r\n'
+        "Café à côté\r\n\r\nid;name;description;price;category\r\n"
+        '"007";"Crème";"a\nb";1,50;My>>Own\r\n'
         f"\r\n8;{';'.join(SURE)};=A1;%s\r\n9;=zzqx;;0;\r\n"
     )
     source = tmp_path / "shop.csv"
@@ -57,6 +60,41 @@ def test_a_workbook_keeps_its_other_cells_and_sheets(lexical_model, tmp_path):
     filled = openpyxl.load_workbook(fill(lexical_model, tmp_path / "a.xlsx"))
     assert list(filled.active.values) == [*rows, (*SURE, " | ".join(SPEAKERS), "=D2*2")]
     assert filled["Notes"]["A1"].value == "kept"
+
+
+def workbook_with_formula(path, header):
+    """Its formula has a stored value, as when Excel saves it, and it has a part of its own."""
+    book = openpyxl.Workbook()
+    book.active.append(header)
+    book.active.append([*SURE, "=1+1"])
+    book.save(path.with_stem("plain"))
+    with zipfile.ZipFile(path.with_stem("plain")) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"</f><v ?/>|</f><v></v>", b"</f><v>2</v>", old.read(name)))
+        new.writestr("customXml/item1.xml", "<mine/>")
+    return path
+
+
+def test_a_workbook_keeps_its_formulas_values_and_unknown_parts(lexical_model, tmp_path):
+    source = workbook_with_formula(tmp_path / "a.xlsx", ["name", "description", "price"])
+    filled = fill(lexical_model, source)
+    assert list(openpyxl.load_workbook(filled, data_only=True).active.values) == [
+        ("name", "description", "price", "category"),
+        (*SURE, 2, " > ".join(SPEAKERS)),
+    ]
+    assert zipfile.ZipFile(filled).read("customXml/item1.xml") == b"<mine/>"
+
+
+def test_a_formula_is_not_written_over(lexical_model, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["name", "description", "category"], [*SURE, '=IF(TRUE,"")']):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    flags = {"input": tmp_path / "a.xlsx", "output": tmp_path / "b.xlsx", "fill": True}
+    assert "row 2: the category is a formula" in refusal(
+        "predict", model_dir=lexical_model, **flags
+    )
+    assert not (tmp_path / "b.xlsx").exists()
 
 
 def test_official_ids_are_in_the_output_and_are_filled_in_as_ids(tmp_path):

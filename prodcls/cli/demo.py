@@ -34,6 +34,6 @@ def run(arguments: Arguments) -> None:
         "\nThat was the bundled sample, which is model-written and model-labelled. For your data:\n"
         "  ./run_cv.sh --train=labelled.csv --test=new.csv --run_dir=checkpoints/mine "
         "--recipe=paper_tiny\n"
-        "or, for the most accurate model:\n"
+        "or, for the most accurate model, after `source .venv/bin/activate`:\n"
         "  prodcls train --train=labelled.csv --model_dir=checkpoints/shop"
     )

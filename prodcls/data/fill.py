@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from prodcls import storage
-from prodcls.data import writers
+from prodcls.data import sheet_editing, writers
 from prodcls.data.categories import Notation
 from prodcls.data.reader import ProductReader
-from prodcls.data.tables import delimited, json_records, streams, workbook
+from prodcls.data.tables import delimited, json_records, streams
 from prodcls.data.text import escape_formula
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
@@ -54,7 +54,11 @@ def write_filled(reader: ProductReader, changes: Changes, output: Path) -> None:
         changes = {details["header_line"]: {_NEW_COLUMN: _NEW_COLUMN}, **changes}
     with storage.replacing(output) as temporary:
         if reader.table.format == "xlsx":
-            _fill_workbook(source, details["sheet"], columns, changes, temporary)
+            texts = {
+                row: {columns.index(column) + 1: _as_text(value) for column, value in cells.items()}
+                for row, cells in changes.items()
+            }
+            sheet_editing.copy_with_texts(source, details["sheet_part"], texts, temporary)
             return
         lines = streams.read_lines(source, details["encoding"])
         if reader.table.format == "csv":
@@ -114,14 +118,3 @@ def _fill_json_lines(lines: Iterator[str], changes: Changes) -> Iterator[str]:
             text = repr(record) if literal else json.dumps(record, ensure_ascii=escaped)
             line = text + _line_end(line)
         yield line
-
-
-def _fill_workbook(
-    source: Path, sheet: str, columns: list[str], changes: Changes, output: Path
-) -> None:
-    with source.open("rb") as file:
-        book = workbook.load_workbook(file, source, rich_text=True)
-        for row, cells in changes.items():
-            for column, value in cells.items():
-                writers.set_text(book[sheet].cell(row, columns.index(column) + 1), _as_text(value))
-        book.save(output)

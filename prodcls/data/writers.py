@@ -46,8 +46,8 @@ def csv_row(cells: Iterable[Any], delimiter: str) -> str:
     return row.getvalue().removesuffix("\r\n")
 
 
-def set_text(cell: Any, text: str) -> Any:
-    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text)
+def _text_cell(sheet: Any, text: str) -> Any:
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
     cell.data_type = "s"  # openpyxl takes a leading "=" for a formula.
     return cell
 
@@ -83,5 +83,5 @@ def _write_workbook(path: Path, rows: Iterator[Iterable[Any]]) -> None:
     for number, row in enumerate(rows, 1):
         if number > _SHEET_ROWS:
             raise UserError(f"A sheet holds at most {_SHEET_ROWS:,} rows. Write a .csv file.")
-        sheet.append([set_text(WriteOnlyCell(sheet), x) if isinstance(x, str) else x for x in row])
+        sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
     book.save(path)

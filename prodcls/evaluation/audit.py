@@ -9,18 +9,19 @@ from prodcls.taxonomy import TINY, Taxonomy
 _WRONG_SHARE = 0.05
 _SLIPS_TO_A_SIBLING = 0.9
 # A model that has seen n products of a category overlooks the next about this often, over n.
-_OVERLOOKED = 0.05
+_OVERLOOKED = 0.01
+# Of a confusion that recurs, this share is put down to the model and not to the labels.
+_MODELS_SHARE_OF_A_HABIT = 0.5
 
 
-def suspicion(
-    taxonomy: Taxonomy, probabilities: np.ndarray, labels: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """The chance, by Bayes' rule, that each product's true end is not its label.
+def weigh_labels(
+    taxonomy: Taxonomy, probabilities: np.ndarray, labels: np.ndarray, predicted: np.ndarray
+) -> pd.DataFrame:
+    """What `suspicion` needs to know of some products.
 
     Args:
         probabilities: [products, ends], from models that did not see these products.
-        labels: [products], the given ends.
-        sizes: [ends], how many labelled products each has.
+        labels, predicted: [products], the given and the predicted ends.
     """
     families, _ = pd.factorize(pd.Series([end[:-1] for end in taxonomy.ends]))
     siblings = np.bincount(families)[families] - 1
@@ -30,6 +31,30 @@ def suspicion(
     slips += (1 - to_sibling) / (len(taxonomy.ends) - 1)
     rows = np.arange(len(labels))
     slips[rows, labels] = 0
-    wrong = _WRONG_SHARE * np.sum(slips * probabilities, axis=1)
-    right = (1 - _WRONG_SHARE) * (probabilities[rows, labels] + _OVERLOOKED / sizes[labels])
-    return wrong / np.maximum(wrong + right, TINY)
+    return pd.DataFrame(
+        {
+            "label": labels,
+            "predicted": predicted,
+            "label_chance": probabilities[rows, labels],
+            "predicted_chance": probabilities[rows, predicted],
+            "slip_chance": np.sum(slips * probabilities, axis=1),
+        }
+    )
+
+
+def suspicion(weighed: pd.DataFrame) -> np.ndarray:
+    """The chance, by Bayes' rule, that each product's true end is not its label.
+
+    Args:
+        weighed: The rows of `weigh_labels` for the whole catalogue.
+    """
+
+    def products_with_same(*columns: str) -> pd.Series:
+        return weighed.groupby(list(columns))["label"].transform("size")
+
+    habit = (products_with_same("predicted", "label") - 1) / products_with_same("predicted")
+    mistaken = _MODELS_SHARE_OF_A_HABIT * habit * weighed["predicted_chance"]
+    overlooked = _OVERLOOKED / products_with_same("label")
+    right = (1 - _WRONG_SHARE) * (weighed["label_chance"] + overlooked + mistaken)
+    wrong = _WRONG_SHARE * weighed["slip_chance"]
+    return np.asarray(wrong / np.maximum(wrong + right, TINY))

@@ -13,7 +13,7 @@ from prodcls.training.examples import category_name_examples
 from prodcls.training.svm import solve_duals
 
 _MAX_VOCABULARY = 2_000_000
-_SMALLEST_WEIGHT = 0.01
+_SMALLEST_WEIGHT = 0.02
 _ANCESTOR_WEIGHT = 0.5
 # Classifiers are solved in groups whose dense weights take at most this many floats.
 _GROUP_FLOATS = 400_000_000

@@ -1,7 +1,7 @@
 """`audit`: judges every label by a model that never saw it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from prodcls.config import LEXICAL, Settings
 from prodcls.data.folds import assign_folds
 from prodcls.ensemble.decoding import Verdict
 from prodcls.ensemble.merger import Merger
-from prodcls.evaluation.audit import suspicion
+from prodcls.evaluation.audit import suspicion, weigh_labels
 from prodcls.taxonomy import Taxonomy, spell_path
 from prodcls.workflows.merging import MergedRound
 from prodcls.workflows.run import Run, check_labels
@@ -23,7 +23,7 @@ def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
     check_labels(labelled, Settings.folds)
     taxonomy = Taxonomy(labelled["path"])
     labelled = labelled.assign(end=taxonomy.end_numbers(labelled["path"]))
-    return _rank(labelled, taxonomy, _out_of_fold(labelled, taxonomy))
+    return _rank(taxonomy, _out_of_fold(labelled, taxonomy))
 
 
 def audit_run(run: Run) -> pd.DataFrame:
@@ -31,7 +31,7 @@ def audit_run(run: Run) -> pd.DataFrame:
     if len(run.held_out) < len(run.labelled):
         return audit_products(run.labelled)
     # In a second round, pseudo labels could carry a label back to its own product.
-    return _rank(run.labelled, run.taxonomy, iter([(run.held_out, MergedRound(run, 1).held_out)]))
+    return _rank(run.taxonomy, [(run.held_out, MergedRound(run, 1).held_out)])
 
 
 def _out_of_fold(
@@ -49,21 +49,22 @@ def _out_of_fold(
         yield held_out, merger.merge(taxonomy, opinion)
 
 
-def _rank(
-    labelled: pd.DataFrame, taxonomy: Taxonomy, judged: Iterator[tuple[pd.DataFrame, Verdict]]
-) -> pd.DataFrame:
+def _rank(taxonomy: Taxonomy, judged: Iterable[tuple[pd.DataFrame, Verdict]]) -> pd.DataFrame:
     """The products for which the model prefers another category, most suspect first."""
-    sizes, parts = np.bincount(labelled["end"]), []
+    parts, weighed = [], []
     for products, verdict in judged:
         labels = products["end"].to_numpy()
-        doubt = suspicion(taxonomy, verdict.probabilities, labels, sizes) * verdict.trust
+        weighed.append(weigh_labels(taxonomy, verdict.probabilities, labels, verdict.ends))
         part = products[["id", "name"]].assign(
             category=products["path"].map(spell_path),
             suggestion=list(map(spell_path, verdict.paths)),
-            suspicion=doubt,
+            suspicion=verdict.trust,  # Scaled below, once all folds are in.
             category_confidence=verdict.confidence_in(labels),
             suggestion_confidence=verdict.confidence,
         )
-        parts.append(part[verdict.ends != labels])
-    ranked = pd.concat(parts).sort_values("suspicion", ascending=False, kind="stable")
+        parts.append(part)
+    table = pd.concat(parts)
+    table["suspicion"] *= suspicion(pd.concat(weighed, ignore_index=True))
+    doubted = table[table["category"] != table["suggestion"]]
+    ranked = doubted.sort_values("suspicion", ascending=False, kind="stable")
     return ranked.round({"suspicion": 4}).reset_index(drop=True)

@@ -22,7 +22,7 @@ from prodcls.data.tables.table import (
 from prodcls.errors import UserError
 
 
-def load_workbook(file: IO[bytes], path: Path, **options: bool) -> openpyxl.Workbook:
+def _load(file: IO[bytes], path: Path) -> openpyxl.Workbook:
     try:
         unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
         limit = limits.decompressed_limit(path.stat().st_size, limits.MAX_WORKBOOK_BYTES)
@@ -33,7 +33,7 @@ def load_workbook(file: IO[bytes], path: Path, **options: bool) -> openpyxl.Work
             )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, not about cells.
-            return openpyxl.load_workbook(file, **options)
+            return openpyxl.load_workbook(file, read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
         raise UserError(
             f"{path} is not a whole .xlsx workbook. Unzip it, or save it as .xlsx or CSV."
@@ -57,7 +57,7 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 def read_workbook(path: Path, score: HeaderScore) -> Table:
     """Reads the first of the sheets that look most like a catalogue."""
     file = path.open("rb")
-    sheets = load_workbook(file, path, read_only=True, data_only=True).worksheets
+    sheets = _load(file, path).worksheets
     headers = [find_header(itertools.islice(_rows(s), HEADER_SEARCH_ROWS), score) for s in sheets]
     scores = [merit[0] for merit, _ in headers]
     if max(scores) and scores.count(max(scores)) > 1:
@@ -77,5 +77,5 @@ def read_workbook(path: Path, score: HeaderScore) -> Table:
                 if cells != header and any(map(str.strip, cells)):
                     yield number, dict(zip(columns, cells, strict=False))
 
-    details = {"sheet": sheets[chosen].title, "header_line": header_line}
+    details = {"sheet_part": sheets[chosen]._worksheet_path, "header_line": header_line}
     return Table("xlsx", columns, records(), "row", details)
