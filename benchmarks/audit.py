@@ -37,12 +37,13 @@ def main() -> None:
         cost = common.prodcls("audit", input=source, output=output)
         top = pd.read_csv(output, dtype=str).head(noisy["moved"].sum())
         found = top.merge(noisy[noisy["moved"]], on="id")
+        restored = found["suggestion"] == found["path"].map(spell_path)
         rows.append(
             {
                 "moved to": "a sibling" if to_siblings else "any category",
                 "moved": len(top),
                 "found": f"{len(found) / len(top):.1%}",
-                "suggests the old label": f"{(found['suggestion'] == found['path'].map(spell_path)).mean():.1%}",
+                "suggests the old label": f"{restored.mean():.1%}",
                 "seconds": round(cost.seconds),
             }
         )

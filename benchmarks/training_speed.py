@@ -22,7 +22,7 @@ ORIGINAL, TUNED, OURS = "PyTorch, padded to the limit", "PyTorch, batched by len
 
 
 def prepare(flags: argparse.Namespace) -> None:
-    """Sorts all of MWPD by length, which is the peer's best case, and takes evenly spaced batches."""
+    """Sorts all of MWPD by length, the peer's best case, and takes evenly spaced batches."""
     from prodcls.modeling.tokenizer import Tokenizer
     from prodcls.training.hardware import training_dtype
 

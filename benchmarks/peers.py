@@ -1,0 +1,60 @@
+"""What a user would otherwise pick. Each peer learns from `training` and returns paths."""
+
+import re
+import tempfile
+
+import fasttext
+import numpy as np
+import pandas as pd
+from hiclass import LocalClassifierPerParentNode
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from prodcls.taxonomy import CategoryPath, Taxonomy
+
+
+def _texts(products: pd.DataFrame) -> pd.Series:
+    return products["name"] + " " + products["description"]
+
+
+def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
+    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
+    characters = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(3, 5))
+    features = ColumnTransformer(
+        [("words", words, "name"), ("letters", characters, "name"), ("rest", words, "description")],
+        transformer_weights={"words": 0.7},
+    )
+    taxonomy = Taxonomy(training["path"])
+    model = make_pipeline(features, LinearSVC(random_state=0))
+    model.fit(training, taxonomy.end_numbers(training["path"]))
+    return [taxonomy.ends[end] for end in model.predict(products)]
+
+
+def fast_text(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
+    def lines(table: pd.DataFrame) -> list[str]:
+        return [" ".join(re.findall(r"\w+", text.lower())) for text in _texts(table)]
+
+    taxonomy, shuffled = Taxonomy(training["path"]), training.sample(frac=1, random_state=0)
+    labelled = zip(taxonomy.end_numbers(shuffled["path"]), lines(shuffled), strict=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.writelines(f"__label__{end} {line}\n" for end, line in labelled)
+        file.flush()
+        model = fasttext.train_supervised(file.name, epoch=50, lr=1.0, thread=1, verbose=0)
+    labels, _ = model.predict(lines(products))
+    return [taxonomy.ends[int(label.removeprefix("__label__"))] for (label,) in labels]
+
+
+def hiclass(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
+    depth = training["path"].map(len).max()
+    levels = np.array([[*path, *[""] * (depth - len(path))] for path in training["path"]])
+    tree = LocalClassifierPerParentNode(LogisticRegression(C=10, max_iter=200))
+    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), tree).fit(_texts(training), levels)
+    predicted = model.predict(_texts(products)).reshape(len(products), -1)
+    return [tuple(str(step) for step in path if step) for path in predicted]
+
+
+LINEAR = "linear peer"
+PEERS = {LINEAR: linear, "fastText": fast_text, "HiClass": hiclass}
