@@ -26,7 +26,7 @@ def run(arguments: Arguments) -> None:
     reader = ProductReader.open(arguments.path("input"), arguments.options(ReadOptions))
     summary = summarise(reader)
     if arguments["json"]:
-        print(json.dumps(summary, indent=1, ensure_ascii=False))
+        print(json.dumps(summary, indent=1))
         return
     kind = [summary["format"], reader.table.details.get("encoding"), summary["layout"]]
     print(f"{reader.source} ({', '.join(filter(None, kind))})")

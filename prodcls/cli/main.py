@@ -78,6 +78,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
+    # A product's name may have letters that the terminal's encoding lacks.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Unwinding stops child jobs and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))
