@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from prodcls.ensemble.blending import fit_weights
+from prodcls.ensemble.blending import Blend, fit_blend
 from prodcls.ensemble.decoding import Verdict, prediction_table
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.voting import average, descend
@@ -39,7 +39,9 @@ def test_an_outvoted_member_still_votes_among_the_winners_children():
 
 def test_a_blend_takes_the_most_probable_whole_path_and_a_vote_the_best_first_step():
     members = {"m": opinion([0.6, 0.4, 0.55, 0.45, 1])}
-    blend, vote = (Merger(m, {"m": 1}, {"m": 1}).merge(TREE, members) for m in ("blend", "vote"))
+    blend, vote = (
+        Merger(m, {"m": 1}, {"m": 1}, [1], 0, 1).merge(TREE, members) for m in ("blend", "vote")
+    )
     assert (blend.paths, blend.confidence[0]) == ([("B", "z")], 0.4)
     assert (vote.paths, vote.confidence[0]) == ([("A", "x")], 0.33)
 
@@ -66,7 +68,8 @@ def test_every_answer_is_in_the_tree_and_confidence_falls_along_it(method, seed)
     taxonomy = random_taxonomy(rng)
     members = {name: opinion(*random_conditionals(rng, taxonomy)) for name in "abc"}
     weights = dict.fromkeys(members, 0.6)
-    verdict = Merger(method, weights, weights).merge(taxonomy, members)
+    sharpness = [0.5, 1, 2] if method == "blend" else [2]
+    verdict = Merger(method, weights, weights, sharpness, 0.001, 1.3).merge(taxonomy, members)
     table = prediction_table(verdict)
     assert set(table["category"]) <= set(map(spell_path, taxonomy.ends))
     assert not (np.diff(verdict.level_confidence(), axis=1) > 1e-4).any()
@@ -76,13 +79,23 @@ def test_every_answer_is_in_the_tree_and_confidence_falls_along_it(method, seed)
     assert all(map(str.startswith, table["category"], sure["category"]))
 
 
-def test_the_blend_finds_the_weights_that_made_the_labels():
+def test_a_blend_by_hand():
+    blend = Blend(np.array([0.75, 0.25]), np.array([1, 2]), 0.1, 2)
+    first, second = 0.1 + 0.75 * 0.2 + 0.25 * 0.9, 0.1 + 0.75 * 0.8 + 0.25 * 0.1
+    np.testing.assert_allclose(
+        blend.probabilities(np.log([[[0.2, 0.8]], [[0.75, 0.25]]])),
+        np.array([[first**2, second**2]]) / (first**2 + second**2),
+    )
+
+
+def test_fitting_finds_the_blend_that_made_the_labels():
     rng = np.random.default_rng(0)
-    scores = special.log_softmax(rng.normal(0, 2, (3, 4000, 6)), axis=2)
-    ends = np.argmax(0.9 * scores[0] + 0.4 * scores[1] + rng.gumbel(size=(4000, 6)), axis=1)
-    weights = fit_weights(scores, ends)
-    np.testing.assert_allclose(weights[:2], [0.9, 0.4], atol=0.05)
-    assert weights[2] == 0
+    scores = special.log_softmax(rng.normal(0, 2, (3, 20_000, 6)), axis=2)
+    true = Blend(np.array([0.65, 0.35]), np.array([1.5, 0.7]), 0.003, 1.4).probabilities(scores[:2])
+    kept, blend = fit_blend(scores, np.argmax(np.log(true) + rng.gumbel(size=true.shape), axis=1))
+    assert kept == [0, 1]
+    np.testing.assert_allclose(blend.weights, [0.65, 0.35], atol=0.03)
+    assert np.abs(blend.probabilities(scores[:2]) - true).max() < 0.04
 
 
 def test_probability_files_join_by_id_and_refuse_strangers(tmp_path):

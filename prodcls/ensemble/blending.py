@@ -1,47 +1,92 @@
-"""Fits the weights of a log-linear blend to held-out labels."""
+"""A blend of the members' probabilities, fitted to held-out labels.
+
+    P(end) ~ (floor + sum over members of weight * softmax(sharpness * log p)[end]) ** power
+
+Adding, where a product would multiply, keeps one member from vetoing the answer of another.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
-# A pull towards equal weights, worth a few products. It keeps the weights finite when every
+# A pull on the parameters' logarithms, worth a few products. It keeps them finite when every
 # held-out product is placed rightly.
-_PRIOR_STRENGTH = 2.0
+_PRIOR_STRENGTH = 1.0
+_PRIOR_FLOOR_MASS = 0.01
 # A member must raise the log-likelihood by this much: a likelihood-ratio test at about 5%.
-_LEAST_GAIN = 2.0
+_LEAST_GAIN = 3.0
 
 
-def _fit(scores: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, float]:
-    rows = np.arange(len(ends))
-    true_scores = scores[:, rows, ends].sum(axis=1, dtype=np.float64)
-    prior = np.full(len(scores), 1 / len(scores))
+class Blend(NamedTuple):
+    """`weights` and `sharpness` have an entry for each member."""
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        blended = special.log_softmax(np.einsum("m,mpe->pe", weights, scores), axis=1)
-        expected = np.einsum("pe,mpe->m", np.exp(blended), scores)
-        pull = weights - prior
-        value = -blended[rows, ends].sum() + _PRIOR_STRENGTH * pull @ pull
-        return value, expected - true_scores + 2 * _PRIOR_STRENGTH * pull
+    weights: np.ndarray
+    sharpness: np.ndarray
+    floor: float
+    power: float
 
-    # A lone member keeps a little weight, so that its ranking survives however weak it is.
-    bounds = [(0 if len(scores) > 1 else 0.01, None)] * len(scores)
-    result = optimize.minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds)
-    return result.x, result.fun
+    def opinions(self, scores: np.ndarray) -> np.ndarray:
+        """Each member's sharpened probabilities, from logarithms, [members, products, ends]."""
+        return special.softmax(scores * self.sharpness.astype(scores.dtype)[:, None, None], axis=2)
+
+    def mixture(self, opinions: np.ndarray) -> np.ndarray:
+        return np.tensordot(self.weights.astype(opinions.dtype), opinions, 1) + self.floor
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        raised = self.mixture(self.opinions(scores)) ** self.power
+        return raised / raised.sum(axis=1, keepdims=True)
 
 
-def fit_weights(scores: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The most likely weights, with zero for a member that adds nothing to the first.
+def _blend_of(logs: np.ndarray, end_count: int) -> Blend:
+    """All zeros give the plain mean."""
+    values = np.exp(logs)
+    weights, sharpness = np.split(values[:-2], 2)
+    floor = _PRIOR_FLOOR_MASS / end_count * values[-2] * len(weights) / weights.sum()
+    return Blend(weights / weights.sum(), sharpness, float(floor), float(values[-1]))
+
+
+def _loss(logs: np.ndarray, scores: np.ndarray, ends: np.ndarray) -> tuple[float, np.ndarray]:
+    """The negative log-posterior, and its gradient."""
+    blend, rows = _blend_of(logs, scores.shape[2]), np.arange(len(ends))
+    opinions = blend.opinions(scores)
+    mixture = blend.mixture(opinions)
+    logits = blend.power * np.log(mixture)
+    log_probabilities = special.log_softmax(logits, axis=1)
+    by_logit = np.exp(log_probabilities)
+    by_logit[rows, ends] -= 1
+    by_mixture = blend.power * by_logit / mixture
+    centred = scores - np.sum(opinions * scores, axis=2, keepdims=True)
+    gradient = [
+        *blend.weights * np.einsum("pe,mpe->m", by_mixture, opinions),
+        *blend.weights * blend.sharpness * np.einsum("pe,mpe->m", by_mixture, opinions * centred),
+        blend.floor * by_mixture.sum(),
+        np.sum(by_logit * logits),
+    ]
+    value = -log_probabilities[rows, ends].sum() + _PRIOR_STRENGTH * logs @ logs
+    return value, gradient + 2 * _PRIOR_STRENGTH * logs
+
+
+def _fit(scores: np.ndarray, ends: np.ndarray) -> tuple[Blend, float]:
+    start = np.zeros(2 * len(scores) + 2)
+    result = optimize.minimize(
+        _loss, start, (scores, ends), "L-BFGS-B", jac=True, bounds=[(-4, 4)] * len(start), tol=1e-6
+    )
+    return _blend_of(result.x, scores.shape[2]), result.fun
+
+
+def fit_blend(scores: np.ndarray, ends: np.ndarray) -> tuple[list[int], Blend]:
+    """The members that add something to the first, and their most likely blend.
 
     Args:
         scores: [members, products, ends], log-probabilities.
         ends: [products], the true ends.
     """
-    kept = list(range(len(scores)))
-    weights, loss = _fit(scores, ends)
+    scores, kept = scores.astype(np.float64), list(range(len(scores)))
+    blend, loss = _fit(scores, ends)
     for member in reversed(kept[1:]):
         others = [other for other in kept if other != member]
-        weights_without, loss_without = _fit(scores[others], ends)
+        blend_without, loss_without = _fit(scores[others], ends)
         if loss_without - loss < _LEAST_GAIN:
-            kept, weights, loss = others, weights_without, loss_without
-    result = np.zeros(len(scores))
-    result[kept] = weights
-    return result
+            kept, blend, loss = others, blend_without, loss_without
+    return kept, blend

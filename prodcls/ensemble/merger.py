@@ -1,20 +1,19 @@
 """Merges the members' probabilities into one calibrated verdict."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-from scipy import special
 
 from prodcls.config import LEXICAL
-from prodcls.ensemble.blending import fit_weights
+from prodcls.ensemble.blending import Blend, fit_blend
 from prodcls.ensemble.decoding import Verdict
 from prodcls.ensemble.voting import average, descend
 from prodcls.probabilities import Probabilities
 from prodcls.taxonomy import Taxonomy
 
-# A handful of weights needs no more than this many products times ends.
-_MOST_FITTED_SCORES = 20_000_000
+# A handful of parameters needs no more than this many products times ends.
+_MOST_FITTED_SCORES = 4_000_000
 # Text loses confidence once it is under half as familiar as the median held-out product.
 _FAMILIAR_SHARE_OF_MEDIAN = 0.5
 _LEAST_FAMILIAR = 0.1
@@ -25,16 +24,19 @@ class Merger:
     """How to merge.
 
     Attributes:
-        method: `blend` takes the most probable whole path under a weighted sum of the members'
-            log-probabilities. `vote` takes the paper's vote, and its confidence from the members'
-            mean probabilities raised to the power of the weights' sum.
+        method: `blend` takes the most probable whole path under a `Blend` of the members. `vote`
+            takes the paper's vote, and its confidence from a `Blend` of one: the members' mean.
         weights: For each member that has a say.
         familiar: For each of them, the familiarity at which a text is fully trusted.
+        sharpness, floor, power: The rest of the `Blend`.
     """
 
     method: str
     weights: dict[str, float]
     familiar: dict[str, float]
+    sharpness: list[float]
+    floor: float
+    power: float
 
     @classmethod
     def fit(
@@ -48,31 +50,32 @@ class Merger:
         names = sorted(held_out, key=lambda name: name != LEXICAL)
         rows = np.random.default_rng(0).permutation(len(ends))
         rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.ends)]
-        sample = (held_out[name][rows] for name in names)
-        opinions = [average(sample)] if method == "vote" else sample
-        scores = np.stack([taxonomy.end_log_probabilities(o.conditionals) for o in opinions])
-        fitted = fit_weights(scores, ends[rows])
-        if method == "vote":
-            fitted = np.repeat(fitted / len(names), len(names))
-        weights = {name: float(w) for name, w in zip(names, fitted, strict=True) if w > 0}
+        scores = _scores(method, taxonomy, (held_out[name][rows] for name in names))
+        kept, blend = fit_blend(scores, ends[rows])
+        weights = dict.fromkeys(names, 1 / len(names))
+        if method == "blend":
+            weights = {names[m]: float(w) for m, w in zip(kept, blend.weights, strict=True)}
         medians = {name: float(np.median(held_out[name].familiarity)) for name in weights}
         familiar = {
             n: max(_LEAST_FAMILIAR, _FAMILIAR_SHARE_OF_MEDIAN * m) for n, m in medians.items()
         }
-        return cls(method, weights, familiar)
+        return cls(method, weights, familiar, blend.sharpness.tolist(), blend.floor, blend.power)
 
     def merge(self, taxonomy: Taxonomy, members: Mapping[str, Probabilities]) -> Verdict:
         opinions = [members[name] for name in self.weights]
+        weights = list(self.weights.values()) if self.method == "blend" else [1.0]
+        blend = Blend(np.array(weights), np.array(self.sharpness), self.floor, self.power)
+        probabilities = blend.probabilities(_scores(self.method, taxonomy, opinions))
         if self.method == "vote":
-            mean = average(opinions).conditionals
-            scores = sum(self.weights.values()) * taxonomy.end_log_probabilities(mean)
             ends = descend(taxonomy, [opinion.conditionals for opinion in opinions])
         else:
-            scores = sum(
-                weight * taxonomy.end_log_probabilities(members[name].conditionals)
-                for name, weight in self.weights.items()
-            )
-            ends = np.argmax(scores, axis=1)
+            ends = probabilities.argmax(axis=1)
         ratios = [members[name].familiarity / full for name, full in self.familiar.items()]
         trust = np.minimum(1, np.max(ratios, axis=0)) ** 2
-        return Verdict(taxonomy, special.softmax(scores, axis=1), ends, trust)
+        return Verdict(taxonomy, probabilities, ends, trust)
+
+
+def _scores(method: str, taxonomy: Taxonomy, members: Iterable[Probabilities]) -> np.ndarray:
+    """What is blended: [opinions, products, ends], as logarithms."""
+    opinions = [average(members)] if method == "vote" else members
+    return np.stack([taxonomy.end_log_probabilities(o.conditionals) for o in opinions])

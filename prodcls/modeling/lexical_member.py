@@ -19,6 +19,9 @@ from prodcls.taxonomy import Taxonomy
 _PRODUCTS_AT_ONCE = 1024
 # Turns SVM margins into fair probabilities, for a vote. A blend fits its own scale.
 _MARGIN_SCALE = 6.0
+_LIKENESS_WEIGHT = 0.8
+# The weights and neighbours hold values of this type, to keep the file small.
+STORED_FLOAT = np.float16
 
 
 def ngram_batches(products: pd.DataFrame) -> Iterator[tuple[slice, NgramCounts]]:
@@ -51,12 +54,14 @@ class Vocabulary:
 
 @dataclasses.dataclass(frozen=True)
 class LexicalMember:
-    """Linear classifiers for the ends and for their ancestors.
+    """Linear classifiers for the ends and their ancestors, and each end's nearest known product.
 
     Attributes:
         weights: [n-grams, classifiers]
         biases: [classifiers]
         mixing: [classifiers, ends], which adds up the margins that make each end's score.
+        neighbours: [n-grams, known products], their telling features.
+        neighbour_ends: [known products]
     """
 
     taxonomy: Taxonomy
@@ -64,26 +69,45 @@ class LexicalMember:
     weights: sparse.csr_array
     biases: np.ndarray
     mixing: sparse.csr_array
+    neighbours: sparse.csr_array
+    neighbour_ends: np.ndarray
 
     def predict(self, products: pd.DataFrame) -> Probabilities:
         result = Probabilities.empty(len(products), self.taxonomy)
         for rows, features, familiarity in self.vocabulary.features(products):
             scores = ((features @ self.weights).toarray() + self.biases) @ self.mixing
+            scores += _LIKENESS_WEIGHT * self._likeness(features)
             ends = special.softmax(_MARGIN_SCALE * scores, axis=1)
             result.fill(rows, Probabilities(self.taxonomy.conditionals(ends), familiarity))
         return result
 
+    def _likeness(self, features: sparse.csr_array) -> np.ndarray:
+        """[products, ends]: the largest dot product with a known product of each end."""
+        pairs, ends = (features @ self.neighbours).tocoo(), len(self.taxonomy.ends)
+        best = np.zeros(features.shape[0] * ends, np.float32)
+        np.maximum.at(best, pairs.row * ends + self.neighbour_ends[pairs.col], pairs.data)
+        return best.reshape(-1, ends)
+
     def save(self, folder: MemberDir) -> None:
-        tensors = {"biases": self.biases, **dataclasses.asdict(self.vocabulary)}
-        for name, matrix in {"weights": self.weights, "mixing": self.mixing}.items():
-            tensors |= {f"{name}.{part}": getattr(matrix, part) for part in _CSR_PARTS}
+        tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_ends}
+        tensors |= dataclasses.asdict(self.vocabulary)
+        for name in ("weights", "mixing", "neighbours"):
+            matrix = getattr(self, name)
+            tensors |= {
+                f"{name}.data": matrix.data.astype(
+                    np.float32 if name == "mixing" else STORED_FLOAT
+                ),
+                f"{name}.indices": matrix.indices.astype(np.min_scalar_type(matrix.shape[1])),
+                f"{name}.indptr": matrix.indptr,
+            }
         with storage.replacing(folder.lexical) as temporary:
             temporary.write_bytes(safetensors.numpy.save(tensors))
 
     @classmethod
     def load(cls, folder: MemberDir, taxonomy: Taxonomy) -> "LexicalMember":
         def matrix(name: str, rows: int, columns: int) -> sparse.csr_array:
-            parts = tuple(tensors[f"{name}.{part}"] for part in _CSR_PARTS)
+            data, indices, starts = (tensors[f"{name}.{p}"] for p in ("data", "indices", "indptr"))
+            parts = data.astype(np.float32), indices.astype(np.int32), starts
             loaded = sparse.csr_array(parts, shape=(rows, columns))
             loaded.check_format()
             return loaded
@@ -93,9 +117,8 @@ class LexicalMember:
             vocabulary, biases = Vocabulary(tensors["hashes"], tensors["idf"]), tensors["biases"]
             weights = matrix("weights", len(vocabulary.hashes), len(biases))
             mixing = matrix("mixing", len(biases), len(taxonomy.ends))
+            neighbour_ends = tensors["neighbour_ends"]
+            neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_ends))
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
             raise UserError(f"{folder.lexical} is damaged, or belongs to another model.") from error
-        return cls(taxonomy, vocabulary, weights, biases, mixing)
-
-
-_CSR_PARTS = ("data", "indices", "indptr")
+        return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_ends)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from prodcls.modeling.lexical_member import LexicalMember, Vocabulary, ngram_batches
+from prodcls.modeling.lexical_member import STORED_FLOAT, LexicalMember, Vocabulary, ngram_batches
 from prodcls.progress import Progress
 from prodcls.taxonomy import Taxonomy
 from prodcls.training.examples import category_name_examples
@@ -20,6 +20,10 @@ _GROUP_FLOATS = 400_000_000
 _GROUP_CLASSIFIERS = 512
 # Other groups' products that a group learns from, if it has fewer of its own.
 _OUTSIDERS = 10_000
+# Neighbours keep only their strong, uncommon n-grams, which bounds the cost of a prediction.
+_MOST_NEIGHBOURS = 20_000
+_MOST_NEIGHBOURS_OF_AN_NGRAM = 200
+_SMALLEST_FEATURE = 0.05
 
 
 def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: str) -> LexicalMember:
@@ -42,12 +46,24 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
         positive = covers[group].T.tocsr()[ends[rows]].astype(bool).toarray()
         part = features[rows]
         duals = solve_duals(part, positive, costs[group], rng)
-        weights.append(_pruned((duals.T.tocsr() @ part).T))
+        weights.append(_pruned((duals.T.tocsr() @ part).T, _SMALLEST_WEIGHT))
         biases.append(duals.sum(axis=0))
         progress.advance(duals.shape[1])
-    return LexicalMember(
-        taxonomy, vocabulary, sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
-    )
+    linear = sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
+    return LexicalMember(taxonomy, vocabulary, *linear, *_neighbours(features, ends, rng))
+
+
+def _neighbours(
+    features: sparse.csr_array, ends: np.ndarray, rng: np.random.Generator
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Where there are too many products, those of the largest categories are left out."""
+    shuffled = rng.permutation(len(ends))
+    ranks = pd.Series(shuffled).groupby(ends[shuffled]).cumcount().to_numpy()
+    rows = shuffled[np.argsort(ranks, kind="stable")[:_MOST_NEIGHBOURS]]
+    chosen = _pruned(features[rows], _SMALLEST_FEATURE)
+    chosen.data[np.bincount(chosen.indices)[chosen.indices] > _MOST_NEIGHBOURS_OF_AN_NGRAM] = 0
+    chosen.eliminate_zeros()
+    return chosen.T.tocsr(), ends[rows]
 
 
 def _learn_vocabulary(examples: pd.DataFrame) -> Vocabulary:
@@ -101,7 +117,8 @@ def _rows_for(
     return np.sort(np.concatenate([own, ranked[:half], rng.choice(ranked[half:], half, False)]))
 
 
-def _pruned(weights: sparse.csc_array) -> sparse.csc_array:
-    weights.data[np.abs(weights.data) < _SMALLEST_WEIGHT] = 0
-    weights.eliminate_zeros()
-    return weights.copy()  # The copy lets go of the unpruned arrays.
+def _pruned(matrix: sparse.sparray, smallest: float) -> sparse.sparray:
+    matrix.data[np.abs(matrix.data) < smallest] = 0
+    matrix.eliminate_zeros()
+    matrix.data[:] = matrix.data.astype(STORED_FLOAT)
+    return matrix.copy()  # The copy lets go of the unpruned arrays.
