@@ -5,11 +5,11 @@ import pandas as pd
 
 from prodcls.taxonomy import TINY, Taxonomy
 
-# What is assumed before the evidence: few labels are wrong, and most slips stay in the family.
+# What is assumed before the evidence: few labels are wrong, and some slips stay in the family.
 _WRONG_SHARE = 0.05
-_SLIPS_TO_A_SIBLING = 0.9
+_SLIPS_TO_A_SIBLING = 0.3
 # A model that has seen n products of a category overlooks the next about this often, over n.
-_OVERLOOKED = 0.01
+_OVERLOOKED = 0.002
 # Of a confusion that recurs, this share is put down to the model and not to the labels.
 _MODELS_SHARE_OF_A_HABIT = 0.5
 
