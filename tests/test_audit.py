@@ -11,9 +11,9 @@ def test_bayes_rule_by_hand():
     probabilities, labels = np.array([[0.1, 0.7, 0.2]] * 4), np.array([0, 0, 1, 1])
     doubt = suspicion(weigh_labels(taxonomy, probabilities, labels, np.full(4, 1)))
     # From y, a slip goes to its sibling or to either other end; from z, to either other end.
-    wrong = 0.05 * (0.7 * (0.3 + 0.7 / 2) + 0.2 / 2)
+    wrong = 0.05 * (0.7 * (0.4 + 0.6 / 2) + 0.2 / 2)
     # Two products are labelled x, and of the four taken for y, one other is among them.
-    right = 0.95 * (0.1 + 0.002 / 2 + 0.5 * 0.7 / 4)
+    right = 0.95 * (0.1 + 0.002 / 2 + 0.5 * 0.7 * (1 - 0.8) / 4)
     assert doubt[0] == pytest.approx(wrong / (wrong + right))
 
 

@@ -7,11 +7,13 @@ from prodcls.taxonomy import TINY, Taxonomy
 
 # What is assumed before the evidence: few labels are wrong, and some slips stay in the family.
 _WRONG_SHARE = 0.05
-_SLIPS_TO_A_SIBLING = 0.3
+_SLIPS_TO_A_SIBLING = 0.4
 # A model that has seen n products of a category overlooks the next about this often, over n.
 _OVERLOOKED = 0.002
 # Of a confusion that recurs, this share is put down to the model and not to the labels.
 _MODELS_SHARE_OF_A_HABIT = 0.5
+# Taken off the count of other products with the same confusion, since one more is often chance.
+_DISCOUNT = 0.8
 
 
 def weigh_labels(
@@ -52,7 +54,8 @@ def suspicion(weighed: pd.DataFrame) -> np.ndarray:
     def products_with_same(*columns: str) -> pd.Series:
         return weighed.groupby(list(columns))["label"].transform("size")
 
-    habit = (products_with_same("predicted", "label") - 1) / products_with_same("predicted")
+    others = products_with_same("predicted", "label") - 1
+    habit = np.maximum(0, others - _DISCOUNT) / products_with_same("predicted")
     mistaken = _MODELS_SHARE_OF_A_HABIT * habit * weighed["predicted_chance"]
     overlooked = _OVERLOOKED / products_with_same("label")
     right = (1 - _WRONG_SHARE) * (weighed["label_chance"] + overlooked + mistaken)
