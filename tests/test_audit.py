@@ -13,7 +13,7 @@ def test_bayes_rule_by_hand():
     # From y, a slip goes to its sibling or to either other end; from z, to either other end.
     wrong = 0.05 * (0.7 * (0.4 + 0.6 / 2) + 0.2 / 2)
     # Two products are labelled x, and of the four taken for y, one other is among them.
-    right = 0.95 * (0.1 + 0.002 / 2 + 0.5 * 0.7 * (1 - 0.8) / 4)
+    right = 0.95 * (0.1 + 0.002 / 2 + 0.5 * 0.7 / (4 + 30))
     assert doubt[0] == pytest.approx(wrong / (wrong + right))
 
 

@@ -12,8 +12,8 @@ _SLIPS_TO_A_SIBLING = 0.4
 _OVERLOOKED = 0.002
 # Of a confusion that recurs, this share is put down to the model and not to the labels.
 _MODELS_SHARE_OF_A_HABIT = 0.5
-# Taken off the count of other products with the same confusion, since one more is often chance.
-_DISCOUNT = 0.8
+# Imagined products with no confusion, so that a few in a small category do not make a habit.
+_PRIOR_PRODUCTS = 30
 
 
 def weigh_labels(
@@ -55,7 +55,7 @@ def suspicion(weighed: pd.DataFrame) -> np.ndarray:
         return weighed.groupby(list(columns))["label"].transform("size")
 
     others = products_with_same("predicted", "label") - 1
-    habit = np.maximum(0, others - _DISCOUNT) / products_with_same("predicted")
+    habit = others / (products_with_same("predicted") + _PRIOR_PRODUCTS)
     mistaken = _MODELS_SHARE_OF_A_HABIT * habit * weighed["predicted_chance"]
     overlooked = _OVERLOOKED / products_with_same("label")
     right = (1 - _WRONG_SHARE) * (weighed["label_chance"] + overlooked + mistaken)
