@@ -16,14 +16,18 @@ from prodcls.workflows.merging import MergedRound
 from prodcls.workflows.run import Run, check_labels
 
 _log = logging.getLogger(__name__)
+_QUICK_FOLDS = 3
+_DISTRUSTED_FROM = 0.3
 
 
 def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
-    """Trains the lexical member on each fold, and ranks the doubtful labels."""
+    """Ranks the doubtful labels. A quick pass finds the worst, and a second learns without them."""
     check_labels(labelled, Settings.folds)
     taxonomy = Taxonomy(labelled["path"])
     labelled = labelled.assign(end=taxonomy.end_numbers(labelled["path"]))
-    return _rank(taxonomy, _out_of_fold(labelled, taxonomy))
+    first = _rank(taxonomy, _out_of_fold(labelled, taxonomy, _QUICK_FOLDS, set()))
+    distrusted = set(first["id"][first["suspicion"] >= _DISTRUSTED_FROM])
+    return _rank(taxonomy, _out_of_fold(labelled, taxonomy, Settings.folds, distrusted))
 
 
 def audit_run(run: Run) -> pd.DataFrame:
@@ -35,15 +39,18 @@ def audit_run(run: Run) -> pd.DataFrame:
 
 
 def _out_of_fold(
-    labelled: pd.DataFrame, taxonomy: Taxonomy
+    labelled: pd.DataFrame, taxonomy: Taxonomy, count: int, distrusted: set[str]
 ) -> Iterator[tuple[pd.DataFrame, Verdict]]:
     from prodcls.training.lexical import fit_lexical  # Late, as it loads TensorFlow.
 
-    folds = assign_folds(labelled, labelled["end"].to_numpy(), Settings.folds, Settings.seed)
+    folds = assign_folds(labelled, labelled["end"].to_numpy(), count, Settings.seed)
+    is_trusted = ~labelled["id"].isin(distrusted)
     for fold in np.unique(folds):
-        _log.info("audit: fold %d of %d", fold + 1, Settings.folds)
+        _log.info("audit: fold %d of %d", fold + 1, count)
         held_out = labelled[folds == fold]
-        member = fit_lexical(labelled[folds != fold], taxonomy, Settings.seed, "audit")
+        member = fit_lexical(
+            labelled[(folds != fold) & is_trusted], taxonomy, Settings.seed, "audit"
+        )
         opinion = {LEXICAL: member.predict(held_out)}
         merger = Merger.fit("blend", taxonomy, opinion, held_out["end"].to_numpy())
         yield held_out, merger.merge(taxonomy, opinion)
