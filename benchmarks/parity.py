@@ -47,10 +47,19 @@ def main() -> None:
         ),
         "pooler": (ours.pooled, theirs.pooler_output),
     }
-    rows = [
-        {"output": name, "largest difference": f"{np.abs(np.array(a) - b.numpy()).max():.1e}"}
-        for name, (a, b) in compared.items()
-    ]
+    rows = []
+    for name, (our_vectors, their_vectors) in compared.items():
+        gaps = np.abs(np.array(our_vectors) - their_vectors.numpy()).max(axis=-1)
+        gaps = gaps[tokens.mask > 0] if gaps.shape == mask.shape else gaps
+        rows.append(
+            {
+                "output": name,
+                "vectors": gaps.size,
+                "over 1e-4": (gaps > 1e-4).sum(),
+                "median difference": f"{np.median(gaps):.1e}",
+                "largest": f"{gaps.max():.1e}",
+            }
+        )
     common.show(f"{flags.encoder} in float32, on 32 padded MWPD products", rows)
 
 

@@ -6,7 +6,9 @@ import shutil
 
 import pytest
 
+from prodcls.run_dir import RunDir
 from prodcls.workflows import jobs, model_training
+from prodcls.workflows.reporting import gather_evidence
 from tests.helpers import SAMPLE, cli, ok, read_csv, refusal, write_csv
 
 TRAIN, TEST = SAMPLE / "train.csv", SAMPLE / "test.csv"
@@ -138,3 +140,18 @@ def test_a_newer_format_is_refused(lexical_model, tmp_path):
     card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": 99}))
     message = refusal("predict", model_dir=card.parent, input=TEST, output=tmp_path / "a.csv")
     assert "Upgrade prodcls" in message
+
+
+def test_held_out_products_alone_in_their_category_count_as_wrong(tmp_path):
+    """Their names give them away, but a new product's category would not be known at all."""
+    table = read_csv(SAMPLE / "train.csv")
+    for word in ("Trombones", "Aquariums", "Chessboards"):
+        table.loc[len(table)] = [word, word, f"All kinds of {word}", f"Hobbies > {word}"]
+    table.to_csv(tmp_path / "a.csv", index=False)
+    ok("train", recipe="lexical", train=tmp_path / "a.csv", model_dir=tmp_path / "m")
+    held_out = gather_evidence(RunDir(tmp_path / "m")).held_out
+    alone = held_out[held_out["path"].str[0] == "Hobbies"]
+    assert len(alone) == 3
+    assert not (alone["path"] == alone["predicted"]).any()
+    ok("predict", model_dir=tmp_path / "m", input=tmp_path / "a.csv", output=tmp_path / "p.csv")
+    assert read_csv(tmp_path / "p.csv")["category"].iloc[-1] == "Hobbies > Chessboards"

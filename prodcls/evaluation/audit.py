@@ -57,7 +57,9 @@ def suspicion(weighed: pd.DataFrame) -> np.ndarray:
     others = products_with_same("predicted", "label") - 1
     habit = others / (products_with_same("predicted") + _PRIOR_PRODUCTS)
     mistaken = _MODELS_SHARE_OF_A_HABIT * habit * weighed["predicted_chance"]
-    overlooked = _OVERLOOKED / products_with_same("label")
+    sizes = products_with_same("label")
+    # No model saw a category's only product, and the more of those there are, the less odd one is.
+    overlooked = _OVERLOOKED / sizes + (sizes == 1) * (sizes == 1).mean()
     right = (1 - _WRONG_SHARE) * (weighed["label_chance"] + overlooked + mistaken)
     wrong = _WRONG_SHARE * weighed["slip_chance"]
     return np.asarray(wrong / np.maximum(wrong + right, TINY))

@@ -19,6 +19,7 @@ from prodcls.taxonomy import Taxonomy
 _PRODUCTS_AT_ONCE = 1024
 # Turns SVM margins into fair probabilities, for a vote. A blend fits its own scale.
 _MARGIN_SCALE = 6.0
+_SPREAD_POWER = 0.7
 _LIKENESS_WEIGHT = 0.8
 # The weights and neighbours hold values of this type, to keep the file small.
 STORED_FLOAT = np.float16
@@ -30,6 +31,12 @@ def ngram_batches(products: pd.DataFrame) -> Iterator[tuple[slice, NgramCounts]]
         part = products.iloc[rows]
         texts = (tf.constant(part[c].tolist()) for c in ("name", "description", "extra"))
         yield rows, count_ngrams(*texts)
+
+
+def _probabilities(scores: np.ndarray) -> np.ndarray:
+    """Text with few known n-grams has all its margins close together, so small gaps mean more."""
+    spread = scores.max(axis=1) - np.median(scores, axis=1) + 1 / _MARGIN_SCALE
+    return special.softmax(scores * (_MARGIN_SCALE / spread**_SPREAD_POWER)[:, None], axis=1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,7 +84,7 @@ class LexicalMember:
         for rows, features, familiarity in self.vocabulary.features(products):
             scores = ((features @ self.weights).toarray() + self.biases) @ self.mixing
             scores += _LIKENESS_WEIGHT * self._likeness(features)
-            ends = special.softmax(_MARGIN_SCALE * scores, axis=1)
+            ends = _probabilities(scores)
             result.fill(rows, Probabilities(self.taxonomy.conditionals(ends), familiarity))
         return result
 

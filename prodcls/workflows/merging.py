@@ -4,6 +4,7 @@ import dataclasses
 import functools
 
 import numpy as np
+from scipy import special
 
 from prodcls.data.writers import write_table
 from prodcls.ensemble.decoding import Verdict, prediction_table
@@ -40,10 +41,23 @@ class MergedRound:
             for fold in run.folds:
                 rows = np.flatnonzero(run.held_out["fold"] == fold)
                 path = run.folder.job(Job(name, fold, self.round)).held_out
-                members[name].fill(
-                    rows, read_probabilities(path, run.held_out["id"][rows], run.taxonomy)
-                )
+                opinion = read_probabilities(path, run.held_out["id"][rows], run.taxonomy)
+                members[name].fill(rows, self._without_unseen_ends(opinion, fold))
         return members
+
+    def _without_unseen_ends(self, opinion: Probabilities, fold: int) -> Probabilities:
+        """Rules out the ends that only this fold has.
+
+        Their products stand for new ones whose category is missing from the labels. A member that
+        learned the category's name would place some rightly, which no model can do for those.
+        """
+        taxonomy, labelled = self.run.taxonomy, self.run.labelled
+        is_seen = np.isin(range(len(taxonomy.ends)), labelled["end"][labelled["fold"] != fold])
+        if is_seen.all() or self.run.settings.merge == "vote":  # The paper's scores stay raw.
+            return opinion
+        scores = np.where(is_seen, taxonomy.end_log_probabilities(opinion.conditionals), -np.inf)
+        conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
+        return Probabilities(conditionals, opinion.familiarity)
 
     @functools.cached_property
     def merger(self) -> Merger:
