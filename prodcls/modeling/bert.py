@@ -157,9 +157,8 @@ class BertEncoder(BertEncoderV2):
         update = tf.cast(_dense(context, attention._output_dense), tf.float32)
         hidden = self._normalise(hidden + mode.dropout(update), block._attention_layer_norm)
         inner = _dense(tf.cast(hidden, mode.dtype), block._intermediate_dense)
-        # CPUs have bfloat16 instructions for products only, so the activation runs in float32.
-        inner = _ACTIVATIONS[self.shape.hidden_act](tf.cast(inner, tf.float32))
-        update = tf.cast(_dense(tf.cast(inner, mode.dtype), block._output_dense), tf.float32)
+        inner = _ACTIVATIONS[self.shape.hidden_act](inner)
+        update = tf.cast(_dense(inner, block._output_dense), tf.float32)
         return self._normalise(hidden + mode.dropout(update), block._output_layer_norm)
 
     def variables_above(self, frozen_layers: int) -> list[tf.Variable]:

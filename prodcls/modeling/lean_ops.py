@@ -29,8 +29,16 @@ class Dropout:
         seed = tf.stack([self._seed, tf.constant(self._calls, tf.int64)])
         words = tf.random.stateless_uniform([(size + 1) // 2], seed, None, None, dtype=tf.int32)
         draws = tf.reshape(tf.bitcast(words, tf.int16), [-1])[:size]
-        keep = draws >= round((self._rate - 0.5) * _INT16_VALUES)
-        return x * (tf.cast(tf.reshape(keep, tf.shape(x)), x.dtype) * (1 / (1 - self._rate)))
+        keep = tf.reshape(draws >= round((self._rate - 0.5) * _INT16_VALUES), tf.shape(x))
+
+        def masked(values: tf.Tensor) -> tf.Tensor:
+            # Without the wait, the graph would keep the mask as floats until the backward pass.
+            with tf.control_dependencies([values]):
+                return values * (tf.cast(keep, x.dtype) * (1 / (1 - self._rate)))
+
+        return tf.custom_gradient(lambda x: (masked(x), lambda g: masked(tf.convert_to_tensor(g))))(
+            x
+        )
 
 
 def layer_norm(x: tf.Tensor, gamma: tf.Tensor, beta: tf.Tensor, epsilon: float) -> tf.Tensor:
@@ -61,11 +69,13 @@ def layer_norm(x: tf.Tensor, gamma: tf.Tensor, beta: tf.Tensor, epsilon: float) 
 
 @tf.custom_gradient
 def gelu(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    """The exact GELU, `x * Phi(x)`."""
-    scaled = x * math.sqrt(0.5)
+    """The exact GELU, `x * Phi(x)`, worked in float32. Only its slope is kept, in the type of x."""
+    wide = tf.cast(x, tf.float32)
+    scaled = wide * math.sqrt(0.5)
     cdf = 0.5 * tf.math.erf(scaled) + 0.5
 
     def gradient(upstream: tf.Tensor) -> tf.Tensor:
-        return upstream * (cdf + tf.exp(-tf.square(scaled)) * scaled * (1 / math.sqrt(math.pi)))
+        slope = cdf + tf.exp(-tf.square(scaled)) * scaled * (1 / math.sqrt(math.pi))
+        return upstream * tf.cast(slope, x.dtype)
 
-    return x * cdf, gradient
+    return tf.cast(wide * cdf, x.dtype), gradient
