@@ -155,3 +155,11 @@ def test_held_out_products_alone_in_their_category_count_as_wrong(tmp_path):
     assert not (alone["path"] == alone["predicted"]).any()
     ok("predict", model_dir=tmp_path / "m", input=tmp_path / "a.csv", output=tmp_path / "p.csv")
     assert read_csv(tmp_path / "p.csv")["category"].iloc[-1] == "Hobbies > Chessboards"
+
+
+def test_confidence_allows_for_a_long_tail_of_categories(real_data, tmp_path):
+    source = real_data / "catalogues/shopee_multilingual.csv"
+    ok("train", recipe="lexical", train=source, model_dir=tmp_path, min_held_out=600)
+    held_out = gather_evidence(RunDir(tmp_path)).held_out
+    accuracy = (held_out["path"] == held_out["predicted"]).mean()
+    assert held_out["confidence"].mean() == pytest.approx(accuracy, abs=0.03)

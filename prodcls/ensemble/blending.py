@@ -14,6 +14,7 @@ from scipy import optimize, special
 # held-out product is placed rightly.
 _PRIOR_STRENGTH = 1.0
 _PRIOR_FLOOR_MASS = 0.01
+_HIGH_FLOOR_LOG = 4.0
 # A member must raise the log-likelihood by this much: a likelihood-ratio test at about 5%.
 _LEAST_GAIN = 3.0
 
@@ -68,10 +69,12 @@ def _loss(logs: np.ndarray, scores: np.ndarray, ends: np.ndarray) -> tuple[float
 
 
 def _fit(scores: np.ndarray, ends: np.ndarray) -> tuple[Blend, float]:
-    start = np.zeros(2 * len(scores) + 2)
-    result = optimize.minimize(
-        _loss, start, (scores, ends), "L-BFGS-B", jac=True, bounds=[(-4, 4)] * len(start), tol=1e-6
-    )
+    size = 2 * len(scores) + 2
+    # Where many products' categories are unseen, a low floor leads to a poor local optimum.
+    starts = np.zeros(size), np.r_[np.zeros(size - 2), _HIGH_FLOOR_LOG, 0]
+    options = {"jac": True, "bounds": [(-4, 4)] * size, "tol": 1e-6}
+    fits = [optimize.minimize(_loss, x, (scores, ends), "L-BFGS-B", **options) for x in starts]
+    result = min(fits, key=lambda fit: fit.fun)
     return _blend_of(result.x, scores.shape[2]), result.fun
 
 
