@@ -36,9 +36,11 @@ class Dropout:
             with tf.control_dependencies([values]):
                 return values * (tf.cast(keep, x.dtype) * (1 / (1 - self._rate)))
 
-        return tf.custom_gradient(lambda x: (masked(x), lambda g: masked(tf.convert_to_tensor(g))))(
-            x
-        )
+        @tf.custom_gradient
+        def drop(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+            return masked(x), lambda upstream: masked(tf.convert_to_tensor(upstream))
+
+        return drop(x)
 
 
 def layer_norm(x: tf.Tensor, gamma: tf.Tensor, beta: tf.Tensor, epsilon: float) -> tf.Tensor:
