@@ -9,10 +9,10 @@ from benchmarks import common
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_unlabelled
 from prodcls.data.columns import Columns
-from prodcls.modeling.bert import Mode
-from prodcls.modeling.bert_weights import load_encoder
-from prodcls.modeling.pretrained import VOCABULARY, find_encoder
+from prodcls.modeling.encoding import Mode
+from prodcls.modeling.pretrained import find_encoder
 from prodcls.modeling.tokenizer import Tokenizer
+from prodcls.modeling.weights import load_encoder
 
 
 def main() -> None:
@@ -27,9 +27,9 @@ def main() -> None:
     tokenizer = Tokenizer(pretrained, "pair", 200)
 
     # Model Garden ships the tokenizer of google-research/bert.
-    google = FullTokenizer(str(pretrained.folder / VOCABULARY), pretrained.lower_case)
+    google = FullTokenizer(str(pretrained.folder / "vocab.txt"), pretrained.lower_case)
     texts = [*products["name"], *products["description"]]
-    pairs = zip(texts, tokenizer.word_pieces(texts).to_list(), strict=True)
+    pairs = zip(texts, tokenizer.pieces.split(texts).to_list(), strict=True)
     same = sum(google.convert_tokens_to_ids(google.tokenize(text)) == ids for text, ids in pairs)
     print(f"Token ids equal on {same:,} of {len(texts):,} texts: {same / len(texts):.3%}")
 
@@ -40,7 +40,7 @@ def main() -> None:
         model = transformers.BertModel.from_pretrained(pretrained.folder, dtype=torch.float32)
         theirs = model.eval()(words, mask, types, output_hidden_states=True)
     compared = {
-        "[CLS] of every layer": (ours.first_tokens, torch.stack(theirs.hidden_states[1:])[:, :, 0]),
+        "[CLS] of every layer": (ours.class_tokens, torch.stack(theirs.hidden_states[1:])[:, :, 0]),
         "every token of the last layer": (
             ours.sequence,
             theirs.last_hidden_state * mask[..., None],

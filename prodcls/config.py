@@ -12,7 +12,7 @@ LEXICAL = "lexical"
 class RepresentationSpec(NamedTuple):
     """What a member takes from its encoder."""
 
-    first_tokens: int = 0  # From how many of the last layers.
+    class_tokens: int = 0  # From how many of the last layers.
     pooler: bool = False
     sequence_layers: tuple[str, ...] = ()
     mean: bool = False
@@ -110,7 +110,9 @@ class Settings(Options):
     merge: str = _option("vote", "How the members are merged.", one_of=("vote", "blend"))
     seed: int = _option(42, "Seeds folds, batches, heads and dropout.", at_least=0, at_most=10**9)
 
-    encoder: str = _option("google-bert/bert-base-uncased", "A BERT: a folder or a hub name.")
+    encoder: str = _option(
+        "google-bert/bert-base-uncased", "A BERT or an XLNet: a folder or a hub name."
+    )
     input_mode: str = _option(
         "pair", "What the encoder reads.", one_of=("pair", "sentence", "name", "description")
     )

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -8,9 +7,10 @@ import tensorflow as tf
 
 from prodcls.errors import UserError
 from prodcls.modeling import lean_ops
-from prodcls.modeling.bert import Mode, Tokens
-from prodcls.modeling.bert_weights import list_weights, load_encoder
-from prodcls.modeling.pretrained import BertShape, find_encoder
+from prodcls.modeling.encoding import Mode, Tokens
+from prodcls.modeling.pretrained import find_encoder, read_shape
+from prodcls.modeling.weight_tables import list_weights
+from prodcls.modeling.weights import load_encoder
 from tests.helpers import BERT_TINY
 
 TOKENS = Tokens(
@@ -40,7 +40,7 @@ def test_the_packed_pass_has_model_gardens_outputs_and_gradients(toy_bert, every
     with tf.GradientTape(persistent=True) as tape:
         ours, theirs = encoder.encode(TOKENS, Mode(), every_token), model_garden(encoder)
         losses = [tf.square(pooled) for pooled in (ours.pooled, theirs["pooled_output"])]
-    for first, layer in zip(ours.first_tokens, theirs["encoder_outputs"], strict=True):
+    for first, layer in zip(ours.class_tokens, theirs["encoder_outputs"], strict=True):
         np.testing.assert_allclose(first, layer[:, 0], atol=1e-5)
     if every_token:
         real = TOKENS.mask > 0
@@ -74,8 +74,7 @@ def test_googles_tf1_layout_loads(real_data):
 
 def test_the_loader_covers_the_index_of_a_real_bert_base(real_data):
     folder = real_data / "checkpoints/bert_base_index"
-    config = json.loads((folder / "bert_config.json").read_text())
-    shape = BertShape(**{k: v for k, v in config.items() if k in BertShape.__annotations__})
+    shape = read_shape(folder)
     index = tf.train.list_variables(str(folder / "bert_model.ckpt"))
     released = {name: tuple(size) for name, size in index if name.startswith("bert/")}
     assert {weight.name: weight.shape for weight in list_weights(shape)} == released

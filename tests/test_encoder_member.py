@@ -3,8 +3,8 @@ import pytest
 import tensorflow as tf
 
 from prodcls.config import PAPER_REPRESENTATIONS, REPRESENTATIONS, Settings
-from prodcls.modeling.bert import Encoded
 from prodcls.modeling.encoder_member import EncoderMember
+from prodcls.modeling.encoding import Encoded
 from prodcls.modeling.pretrained import find_encoder
 from prodcls.modeling.representations import Representation
 from prodcls.run_dir import MemberDir

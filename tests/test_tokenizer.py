@@ -48,13 +48,15 @@ def test_odd_characters_are_cleaned_as_googles_tokenizer_cleans_them():
         "a\u00a0b",
     ]
     expected = [google.convert_tokens_to_ids(google.tokenize(text)) for text in texts]
-    assert Tokenizer(pretrained, "pair", 200).word_pieces(texts).to_list() == expected
+    assert Tokenizer(pretrained, "pair", 200).pieces.split(texts).to_list() == expected
 
 
 def test_ids_are_those_of_googles_tokenizer(real_data):
     pretrained, products = find_encoder(BERT_TINY), read(real_data / "mwpd/validation.json")
     google = FullTokenizer(str(pretrained.folder / "vocab.txt"))
     texts = [*products["name"], *products["description"]]
-    pairs = zip(texts, Tokenizer(pretrained, "pair", 200).word_pieces(texts).to_list(), strict=True)
+    pairs = zip(
+        texts, Tokenizer(pretrained, "pair", 200).pieces.split(texts).to_list(), strict=True
+    )
     same = sum(google.convert_tokens_to_ids(google.tokenize(text)) == ids for text, ids in pairs)
     assert same >= 0.999 * len(texts)

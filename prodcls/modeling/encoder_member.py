@@ -12,8 +12,8 @@ import tf_keras
 from prodcls import storage
 from prodcls.config import REPRESENTATIONS, Settings
 from prodcls.errors import UserError
-from prodcls.modeling import bert_weights
-from prodcls.modeling.bert import Mode, Tokens
+from prodcls.modeling import weights
+from prodcls.modeling.encoding import Mode, Tokens
 from prodcls.modeling.heads import Heads
 from prodcls.modeling.pretrained import Pretrained, open_encoder
 from prodcls.modeling.representations import Representation
@@ -50,7 +50,7 @@ class EncoderMember:
         self._spec, self._pretrained = REPRESENTATIONS[name], pretrained
         self.tokenizer = Tokenizer(pretrained, settings.input_mode, settings.max_length)
         with _float32_layers():
-            self.encoder = bert_weights.load_encoder(pretrained)
+            self.encoder = weights.load_encoder(pretrained)
             width = pretrained.shape.hidden_size
             self.representation = Representation(self._spec, width, settings.seed)
             self.heads = Heads(taxonomy, settings)
@@ -78,7 +78,7 @@ class EncoderMember:
         return self.predict_tokens(self.tokenizer(products))
 
     def save(self, folder: MemberDir) -> None:
-        bert_weights.save_encoder(self.encoder, self._pretrained, folder.encoder)
+        weights.save_encoder(self.encoder, self._pretrained, folder.encoder)
         tensors = {str(i): variable.numpy() for i, variable in enumerate(self.head_variables)}
         with storage.replacing(folder.heads) as temporary:
             temporary.write_bytes(safetensors.numpy.save(tensors))

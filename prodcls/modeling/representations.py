@@ -6,7 +6,7 @@ import tensorflow as tf
 import tf_keras
 
 from prodcls.config import RepresentationSpec
-from prodcls.modeling.bert import Encoded
+from prodcls.modeling.encoding import Encoded
 
 # A fixed length lets heads start as cosine classifiers, whatever the encoder's scale.
 _MEAN_LENGTH = 8.0
@@ -48,7 +48,8 @@ class SequenceSummary(tf_keras.layers.Layer):
             sequence = real * (
                 layer(sequence, mask=token_mask > 0) if recurrent else layer(sequence)
             )
-        last = tf.gather(sequence, tf.reduce_sum(token_mask, axis=1) - 1, batch_dims=1)
+        last_places = tf.reduce_max(token_mask * tf.range(tf.shape(token_mask)[1]), axis=1)
+        last = tf.gather(sequence, last_places, batch_dims=1)
         largest = tf.reduce_max(sequence + (real - 1) * 1e9, axis=1)
         mean = tf.reduce_sum(sequence, axis=1) / tf.reduce_sum(real, axis=1)
         return tf.concat([last, largest, mean], axis=1)
@@ -59,12 +60,12 @@ class Representation(tf_keras.layers.Layer):
 
     def __init__(self, spec: RepresentationSpec, width: int, seed: int) -> None:
         super().__init__()
-        self._first_tokens, self._pooler, self._mean = spec.first_tokens, spec.pooler, spec.mean
+        self._class_tokens, self._pooler, self._mean = spec.class_tokens, spec.pooler, spec.mean
         kinds = spec.sequence_layers
         self._summary = SequenceSummary(kinds, width, seed) if kinds else None
 
     def call(self, encoded: Encoded, token_mask: tf.Tensor) -> tf.Tensor:
-        parts = encoded.first_tokens[::-1][: self._first_tokens]
+        parts = encoded.class_tokens[::-1][: self._class_tokens]
         if self._pooler:
             parts.append(encoded.pooled)
         if self._summary is not None:

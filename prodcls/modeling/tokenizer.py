@@ -1,21 +1,23 @@
-"""Turns products into BERT's tokens with tensorflow-text."""
+"""Turns products into an encoder's tokens, in TensorFlow ops that a SavedModel can hold."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 import tensorflow_text as text
 
-from prodcls.modeling.bert import Tokens
+from prodcls.data.catalogue import TEXT_COLUMNS
+from prodcls.modeling.encoding import Tokens
+from prodcls.modeling.pieces import SentencePieces, WordPieces
 from prodcls.modeling.pretrained import Pretrained
+from prodcls.modeling.shapes import BertShape
 
 _PRODUCTS_AT_ONCE = 2048
 # Text this far past the token limit is never read, so it need not be tokenized.
 _CHARACTERS_PER_TOKEN = 50
 _SHORTEST_WORD = 3
-_LONGEST_WORD_BYTES = 200
+TEXTS_SPEC = [tf.TensorSpec([None], tf.string)] * len(TEXT_COLUMNS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,47 +29,47 @@ class TokenRows:
     lengths: np.ndarray
     starts: np.ndarray
     familiarity: np.ndarray
+    pads_left: bool
 
     def pad(self, rows: np.ndarray) -> Tokens:
-        lengths = self.lengths[rows]
-        positions = np.arange(lengths.max())
-        mask = (positions < lengths[:, None]).astype(np.int32)
+        lengths = self.lengths[rows, None]
+        positions = np.arange(lengths.max()) - (lengths.max() - lengths) * self.pads_left
+        mask = ((positions >= 0) & (positions < lengths)).astype(np.int32)
         places = (self.starts[rows, None] + positions) * mask
         return Tokens(self.word_ids[places] * mask, self.type_ids[places] * mask, mask)
 
 
 class Tokenizer:
-    """WordPiece, then the special tokens and truncation of one input mode."""
+    """The encoder's pieces, then the special tokens and truncation of one input mode."""
 
     def __init__(self, pretrained: Pretrained, input_mode: str, max_length: int) -> None:
-        vocabulary = pretrained.vocabulary
-        self._wordpiece = text.FastWordpieceTokenizer(
-            list(vocabulary), max_bytes_per_word=_LONGEST_WORD_BYTES, token_out_type=tf.int32
-        )
-        self._lower_case, self._input_mode = pretrained.lower_case, input_mode
-        self._max_length = min(max_length, pretrained.shape.max_position_embeddings)
-        self._cls, self._sep = vocabulary.index("[CLS]"), vocabulary.index("[SEP]")
-        self._is_letters = np.array([t.removeprefix("##").isalpha() for t in vocabulary])
-        self._is_word = np.array([t.isalpha() and len(t) >= _SHORTEST_WORD for t in vocabulary])
-        self._continues = np.array([token.startswith("##") for token in vocabulary])
+        self.pieces: WordPieces | SentencePieces
+        if isinstance(pretrained.shape, BertShape):
+            self.pieces = WordPieces(pretrained)
+            max_length = min(max_length, pretrained.shape.max_position_embeddings)
+        else:
+            self.pieces = SentencePieces(pretrained)
+        self._input_mode, self._max_length = input_mode, max_length
+        letters, continues = self.pieces.letters, np.array(self.pieces.continues)
+        is_letters = np.array([piece.isalpha() for piece in letters])
+        is_long = np.array([len(piece) >= _SHORTEST_WORD for piece in letters])
+        # [pieces, 3]: is it letters, could it be a whole word, and does it go on with one?
+        kinds = np.stack([is_letters, is_letters & is_long & ~continues, continues], axis=1)
+        self._kinds = tf.constant(kinds)
+        self._tokenize = tf.function(self._combine, input_signature=TEXTS_SPEC, autograph=False)
 
-    def word_pieces(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        """Cleans as Google's tokenizer does. `FastBertTokenizer` keeps U+FFFD and folds ™ to tm."""
-        texts = tf.strings.regex_replace(tf.convert_to_tensor(texts, tf.string), r"[\t\n\r]", " ")
-        texts = tf.strings.regex_replace(texts, r"[\p{Cc}\p{Cf}\x{FFFD}]", "")
-        if self._lower_case:
-            texts = text.normalize_utf8(tf.strings.lower(texts, "utf-8"), "NFD")
-            texts = tf.strings.regex_replace(texts, r"\p{Mn}", "")
-        return self._wordpiece.tokenize(texts)
+    def _split(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        limit = self._max_length * _CHARACTERS_PER_TOKEN
+        return self.pieces.split(tf.strings.substr(texts, 0, limit, unit="UTF8_CHAR"))
 
-    def combine(
+    def _combine(
         self, names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor
-    ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """Returns word ids and type ids, each [products, (tokens)]."""
-        name = self.word_pieces(names)
-        description = self.word_pieces(tf.where(descriptions == "", names, descriptions))
+    ) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.Tensor]:
+        """Returns word ids and type ids, each [products, (tokens)], and the familiarity."""
+        name = self._split(names)
+        description = self._split(tf.where(descriptions == "", names, descriptions))
         # Extra columns come before the description, which is cut first, but cannot crowd it out.
-        extra = self.word_pieces(extras)[:, : self._max_length // 3]
+        extra = self._split(extras)[:, : self._max_length // 3]
         parts = {
             "pair": [[name], [extra, description]],
             "sentence": [[name, extra, description]],
@@ -76,24 +78,33 @@ class Tokenizer:
         }[self._input_mode]
         segments = [tf.concat(part, axis=1) for part in parts]
         trimmed = text.WaterfallTrimmer(self._max_length - len(segments) - 1).trim(segments)
-        return text.combine_segments(trimmed, self._cls, self._sep)
+        words, types = self.pieces.frame(trimmed)
+        return words, types, self._familiarity(words)
+
+    def _familiarity(self, words: tf.RaggedTensor) -> tf.Tensor:
+        """The share of each product's letter tokens that are whole words; gibberish has few."""
+        is_letters, is_word, continues = tf.unstack(tf.gather(self._kinds, words.values), axis=1)
+
+        def count(flags: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_sum(words.with_values(tf.cast(flags, tf.float32)), axis=1)
+
+        return count(is_word & ~tf.roll(continues, -1, 0)) / tf.maximum(count(is_letters), 1)
+
+    def batch(self, *texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
+        """One padded batch and its familiarity, inside a graph."""
+        words, types, familiarity = self._tokenize(*texts)
+        parts = (words, types, tf.ones_like(words))
+        if self.pieces.pads_left:
+            return Tokens(*(p[:, ::-1].to_tensor()[:, ::-1] for p in parts)), familiarity
+        return Tokens(*(part.to_tensor() for part in parts)), familiarity
 
     def __call__(self, products: pd.DataFrame) -> TokenRows:
-        word_ids, type_ids, lengths = [], [], []
-        limit = self._max_length * _CHARACTERS_PER_TOKEN
+        parts = []
         for start in range(0, len(products), _PRODUCTS_AT_ONCE):
             part = products.iloc[start : start + _PRODUCTS_AT_ONCE]
-            columns = (part[c].str[:limit].tolist() for c in ("name", "description", "extra"))
-            words, types = self.combine(*map(tf.constant, columns))
-            word_ids.append(words.values.numpy())
-            type_ids.append(types.values.numpy())
-            lengths.append(words.row_lengths().numpy())
-        ids, sizes = np.concatenate(word_ids), np.concatenate(lengths)
-        starts = np.cumsum(sizes) - sizes
-        return TokenRows(ids, np.concatenate(type_ids), sizes, starts, self._known(ids, starts))
-
-    def _known(self, ids: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """The share of each product's letter tokens that are whole words; gibberish has few."""
-        whole = self._is_word[ids] & ~np.roll(self._continues[ids], -1)
-        letters = np.add.reduceat(self._is_letters[ids], starts)
-        return (np.add.reduceat(whole, starts) / np.maximum(letters, 1)).astype(np.float32)
+            texts = (tf.constant(part[column].tolist()) for column in TEXT_COLUMNS)
+            words, types, familiarity = self._tokenize(*texts)
+            parts.append((words.values, types.values, words.row_lengths(), familiarity))
+        word_ids, type_ids, lengths, known = map(np.concatenate, zip(*parts, strict=True))
+        starts = np.cumsum(lengths) - lengths
+        return TokenRows(word_ids, type_ids, lengths, starts, known, self.pieces.pads_left)

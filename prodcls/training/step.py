@@ -5,8 +5,8 @@ import tensorflow as tf
 import tf_keras
 
 from prodcls.config import Settings
-from prodcls.modeling.bert import Mode, Tokens
 from prodcls.modeling.encoder_member import TOKENS_SPEC, EncoderMember
+from prodcls.modeling.encoding import Mode, Tokens
 from prodcls.modeling.lean_ops import Dropout
 from prodcls.modeling.tokenizer import TokenRows
 from prodcls.training.hardware import training_dtype

@@ -26,7 +26,7 @@ def _disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
         width = shape.hidden_size
         for name, spec in REPRESENTATIONS.items():
             sequence = len(spec.sequence_layers) * _SEQUENCE_LAYER_WIDTHS_SQUARED * width**2
-            heads = max(4, spec.first_tokens + 1) * width * run.taxonomy.choice_count
+            heads = max(4, spec.class_tokens + 1) * width * run.taxonomy.choice_count
             sizes[name] = 4 * (shape.parameter_count + sequence + heads)
     scored = len(run.test) + len(run.held_out) // len(run.folds)
     weights = [sizes[job.member] for job in jobs]

@@ -81,7 +81,7 @@ def _train(
             return EncoderMember.load(job.member, first_fold, run.taxonomy, run.settings)
         pretrained = find_encoder(run.settings.encoder)
         layers = pretrained.shape.num_hidden_layers
-        if REPRESENTATIONS[job.member].first_tokens > layers:
+        if REPRESENTATIONS[job.member].class_tokens > layers:
             _log.warning("%s: the encoder has only %d layers, so it takes them all", job, layers)
         return EncoderMember(job.member, pretrained, run.taxonomy, run.settings)
 
