@@ -1,14 +1,13 @@
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from prodcls.modeling.lexical_features import BLOCKS, count_ngrams, weigh_ngrams
+from prodcls.modeling.lexical_features import BLOCKS, count_ngrams
 from prodcls.run_dir import MemberDir
 from prodcls.taxonomy import Taxonomy
 from prodcls.training import lexical
-from prodcls.training.svm import solve_duals
+from prodcls.training.svm import solve
 
 
 def test_the_solver_reaches_liblinears_solution(products):
@@ -16,9 +15,9 @@ def test_the_solver_reaches_liblinears_solution(products):
     is_home = np.array([path[0] == "Home" for path in products["path"]])
     theirs = LinearSVC(class_weight={True: 3, False: 1}, tol=1e-6).fit(features, is_home)
     rng, matrix = np.random.default_rng(0), lexical.sparse.csr_array(features)
-    duals = solve_duals(matrix, is_home[:, None], np.array([3.0]), rng, passes=60).toarray()
-    np.testing.assert_allclose(features.T @ duals, theirs.coef_.T, atol=2e-3)
-    np.testing.assert_allclose(duals.sum(), theirs.intercept_, atol=2e-3)
+    weights, biases = solve(matrix, is_home[:, None], np.array([3.0]), rng, 1e-4, passes=60)
+    np.testing.assert_allclose(weights.toarray(), theirs.coef_.T, atol=2e-3)
+    np.testing.assert_allclose(biases, theirs.intercept_, atol=2e-3)
 
 
 def test_ngrams_by_hand():
@@ -34,36 +33,26 @@ def test_ngrams_by_hand():
 def test_word_features_are_scikit_learns_tfidf():
     names = ["red mug red cup", "blue mug", "tea cup for red tea"]
     examples = pd.DataFrame({"name": "", "description": "", "extra": names})
-    ((_, ours, _),) = lexical._learn_vocabulary(examples).features(examples)
+    ours, _ = lexical._learn_vocabulary(examples).features(examples)
     theirs = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit_transform(names)
     for row in range(3):
         expected = BLOCKS[5].weight * theirs[row].data
         assert np.abs(ours[[row]].data[:, None] - expected).min(axis=0).max() < 1e-6
 
 
-def test_a_saved_model_computes_the_same_features(products, tmp_path):
-    vocabulary = lexical._learn_vocabulary(products)
-    module = tf.Module()
-    module.features = tf.function(
-        lambda name, description, extra: (
-            weigh_ngrams(
-                count_ngrams(name, description, extra),
-                tf.size(name),
-                vocabulary.hashes,
-                vocabulary.idf,
-            ).values
-        ),
-        input_signature=[tf.TensorSpec([None], tf.string)] * 3,
-    )
-    tf.saved_model.save(module, tmp_path)
-    texts = [products[column].tolist() for column in ("name", "description", "extra")]
-    ((_, expected, _),) = vocabulary.features(products)
-    values = tf.saved_model.load(tmp_path).features(*texts)
-    np.testing.assert_allclose(np.sort(values), np.sort(expected.data), rtol=1e-5)
+def test_scores_are_margins_plus_the_likeness_to_each_ends_nearest_product(products):
+    member = lexical.fit_lexical(products[::2], Taxonomy(products["path"]), 0, "test")
+    features, _ = member.vocabulary.features(products[1:40:2])
+    margins = (features @ member.weights).toarray() + member.biases
+    expected, likeness = margins @ member.mixing, (features @ member.neighbours).toarray()
+    for end in range(expected.shape[1]):
+        expected[:, end] += 0.8 * likeness[:, member.neighbour_ends == end].max(axis=1)
+    np.testing.assert_allclose(member._scores(features), expected, atol=1e-5)
 
 
 def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch):
     taxonomy = Taxonomy(products["path"])
+    monkeypatch.setattr(lexical, "_MOST_DUALS", 1)
     monkeypatch.setattr(lexical, "_GROUP_CLASSIFIERS", 8)
     monkeypatch.setattr(lexical, "_OUTSIDERS", 100)
     member = lexical.fit_lexical(products, taxonomy, 0, "test")

@@ -17,6 +17,7 @@ ACTIVATIONS = {
     "relu": tf.nn.relu,
 }
 MASKED_SCORE = -1e9
+TEXTS_SPEC = [tf.TensorSpec([None], tf.string)] * 3  # Names, descriptions and extra text.
 
 
 class Tokens(NamedTuple):

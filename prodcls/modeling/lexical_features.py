@@ -8,6 +8,8 @@ from typing import NamedTuple
 import tensorflow as tf
 import tensorflow_text as text
 
+from prodcls.modeling.encoding import TEXTS_SPEC
+
 
 class Block(NamedTuple):
     """A group of n-grams whose TF-IDF vector is scaled to the length `weight`."""
@@ -78,7 +80,7 @@ def _ngrams(units: tf.RaggedTensor, sizes: tuple[int, ...], salt: int) -> tuple[
     return tf.concat(all_rows, 0), tf.concat(all_hashes, 0)
 
 
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)] * 3, autograph=False)
+@tf.function(input_signature=TEXTS_SPEC, autograph=False)
 def count_ngrams(names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor) -> NgramCounts:
     name, description = _normalise(names), _normalise(descriptions)
     sources = {
@@ -107,14 +109,23 @@ class Features(NamedTuple):
     familiarity: tf.Tensor
 
 
+@tf.function(
+    input_signature=[*TEXTS_SPEC, tf.TensorSpec([None], tf.int64), tf.TensorSpec([None])],
+    autograph=False,
+)
 def weigh_ngrams(
-    ngrams: NgramCounts, products: tf.Tensor, vocabulary: tf.Tensor, idf: tf.Tensor
+    names: tf.Tensor,
+    descriptions: tf.Tensor,
+    extras: tf.Tensor,
+    vocabulary: tf.Tensor,
+    idf: tf.Tensor,
 ) -> Features:
     """Sublinear TF-IDF over a sorted vocabulary of hashes.
 
     `idf` has one more entry, for unknown n-grams. They count towards a block's length, so that
     unfamiliar text gives small values and mild scores.
     """
+    ngrams, products = count_ngrams(names, descriptions, extras), tf.size(names)
     unknown = tf.size(vocabulary)
     places = tf.searchsorted(vocabulary, ngrams.hashes)
     known = tf.gather(vocabulary, tf.minimum(places, unknown - 1)) == ngrams.hashes

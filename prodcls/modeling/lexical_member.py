@@ -1,7 +1,9 @@
 """The member that is a sparse linear model of word and character n-grams."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,33 +12,57 @@ import tensorflow as tf
 from scipy import sparse, special
 
 from prodcls import storage
+from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.errors import UserError
 from prodcls.modeling.lexical_features import NgramCounts, count_ngrams, weigh_ngrams
+from prodcls.modeling.threads import map_on_cores
 from prodcls.probabilities import Probabilities
 from prodcls.run_dir import MemberDir
 from prodcls.taxonomy import Taxonomy
 
-_PRODUCTS_AT_ONCE = 1024
+_PRODUCTS_AT_ONCE = 512
+_SCORED_AT_ONCE = 32  # So that the terms stay in the processor's cache.
 # Turns SVM margins into fair probabilities, for a vote. A blend fits its own scale.
 _MARGIN_SCALE = 6.0
 _SPREAD_POWER = 0.7
-_LIKENESS_WEIGHT = 0.8
+LIKENESS_WEIGHT = 0.8
 # The weights and neighbours hold values of this type, to keep the file small.
 STORED_FLOAT = np.float16
 
 
-def ngram_batches(products: pd.DataFrame) -> Iterator[tuple[slice, NgramCounts]]:
-    for start in range(0, len(products), _PRODUCTS_AT_ONCE):
-        rows = slice(start, min(len(products), start + _PRODUCTS_AT_ONCE))
-        part = products.iloc[rows]
-        texts = (tf.constant(part[c].tolist()) for c in ("name", "description", "extra"))
-        yield rows, count_ngrams(*texts)
+def _slices(count: int, size: int) -> list[slice]:
+    return [slice(start, min(count, start + size)) for start in range(0, count, size)]
+
+
+def _texts(products: pd.DataFrame) -> list[tf.Tensor]:
+    return [tf.constant(products[column].tolist()) for column in TEXT_COLUMNS]
+
+
+def ngram_batches(products: pd.DataFrame) -> Iterator[NgramCounts]:
+    for rows in _slices(len(products), _PRODUCTS_AT_ONCE):
+        yield count_ngrams(*_texts(products.iloc[rows]))
+
+
+def _dense_product(features: sparse.csr_array, matrix: sparse.csr_array) -> np.ndarray:
+    """`features @ matrix`. Few of its entries are zero, and so this is quicker than SciPy's way."""
+    terms = matrix[features.indices]
+    terms.data *= np.repeat(features.data, np.diff(terms.indptr))
+    by_product = terms.data, terms.indices, terms.indptr[features.indptr]
+    return sparse.csr_array(by_product, (features.shape[0], matrix.shape[1])).toarray()
+
+
+def score_scale(lead: Any) -> Any:
+    """Text with few known n-grams has all its margins close together, so small gaps mean more.
+
+    Args:
+        lead: The best score less the median one, as an array or a tensor.
+    """
+    return _MARGIN_SCALE / (lead + 1 / _MARGIN_SCALE) ** _SPREAD_POWER
 
 
 def _probabilities(scores: np.ndarray) -> np.ndarray:
-    """Text with few known n-grams has all its margins close together, so small gaps mean more."""
-    spread = scores.max(axis=1) - np.median(scores, axis=1) + 1 / _MARGIN_SCALE
-    return special.softmax(scores * (_MARGIN_SCALE / spread**_SPREAD_POWER)[:, None], axis=1)
+    scale = score_scale(scores.max(axis=1) - np.median(scores, axis=1))
+    return special.softmax(scores * scale[:, None], axis=1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,17 +72,24 @@ class Vocabulary:
     hashes: np.ndarray
     idf: np.ndarray
 
-    def features(
-        self, products: pd.DataFrame
-    ) -> Iterator[tuple[slice, sparse.csr_array, np.ndarray]]:
-        """Yields some rows, their features, and their familiarity."""
-        hashes, idf = tf.constant(self.hashes), tf.constant(self.idf)
-        for rows, ngrams in ngram_batches(products):
-            count = rows.stop - rows.start
-            found = weigh_ngrams(ngrams, count, hashes, idf)
+    @functools.cached_property
+    def _tensors(self) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.constant(self.hashes), tf.constant(self.idf)
+
+    def features(self, products: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
+        """[products, n-grams], and each product's familiarity."""
+
+        def weigh(rows: slice) -> tuple[sparse.csr_array, np.ndarray]:
+            found = weigh_ngrams(*_texts(products.iloc[rows]), *self._tensors)
             places = (found.rows.numpy().astype(np.int32), found.columns.numpy())
-            matrix = sparse.csr_array((found.values.numpy(), places), (count, len(self.hashes)))
-            yield rows, matrix, found.familiarity.numpy()
+            shape = (rows.stop - rows.start, len(self.hashes))
+            return sparse.csr_array(
+                (found.values.numpy(), places), shape
+            ), found.familiarity.numpy()
+
+        parts = map_on_cores(weigh, _slices(len(products), _PRODUCTS_AT_ONCE))
+        matrices, familiarity = zip(*parts, strict=True)
+        return sparse.vstack(matrices, "csr"), np.concatenate(familiarity)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,19 +114,30 @@ class LexicalMember:
 
     def predict(self, products: pd.DataFrame) -> Probabilities:
         result = Probabilities.empty(len(products), self.taxonomy)
-        for rows, features, familiarity in self.vocabulary.features(products):
-            scores = ((features @ self.weights).toarray() + self.biases) @ self.mixing
-            scores += _LIKENESS_WEIGHT * self._likeness(features)
-            ends = _probabilities(scores)
-            result.fill(rows, Probabilities(self.taxonomy.conditionals(ends), familiarity))
+        batches = _slices(len(products), _PRODUCTS_AT_ONCE)
+        parts = map_on_cores(lambda rows: self._predict_batch(products.iloc[rows]), batches)
+        for rows, part in zip(batches, parts, strict=True):
+            result.fill(rows, part)
         return result
 
-    def _likeness(self, features: sparse.csr_array) -> np.ndarray:
-        """[products, ends]: the largest dot product with a known product of each end."""
-        pairs, ends = (features @ self.neighbours).tocoo(), len(self.taxonomy.ends)
-        best = np.zeros(features.shape[0] * ends, np.float32)
-        np.maximum.at(best, pairs.row * ends + self.neighbour_ends[pairs.col], pairs.data)
-        return best.reshape(-1, ends)
+    def _predict_batch(self, products: pd.DataFrame) -> Probabilities:
+        features, familiarity = self.vocabulary.features(products)
+        parts = [self._scores(features[rows]) for rows in _slices(len(products), _SCORED_AT_ONCE)]
+        ends = _probabilities(np.concatenate(parts))
+        return Probabilities(self.taxonomy.conditionals(ends), familiarity)
+
+    def _scores(self, features: sparse.csr_array) -> np.ndarray:
+        scores = (_dense_product(features, self.weights) + self.biases) @ self.mixing
+        order, ends, starts = self._neighbours_by_end
+        likeness = _dense_product(features, self.neighbours).take(order, axis=1)
+        scores[:, ends] += LIKENESS_WEIGHT * np.maximum.reduceat(likeness, starts, axis=1)
+        return scores
+
+    @functools.cached_property
+    def _neighbours_by_end(self) -> tuple[np.ndarray, ...]:
+        """Their order by end, the ends that have any, and where each of those starts."""
+        order = np.argsort(self.neighbour_ends)
+        return order, *np.unique(self.neighbour_ends[order], return_index=True)
 
     def save(self, folder: MemberDir) -> None:
         tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_ends}

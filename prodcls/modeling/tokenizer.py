@@ -8,7 +8,7 @@ import tensorflow as tf
 import tensorflow_text as text
 
 from prodcls.data.catalogue import TEXT_COLUMNS
-from prodcls.modeling.encoding import Tokens
+from prodcls.modeling.encoding import TEXTS_SPEC, Tokens
 from prodcls.modeling.pieces import SentencePieces, WordPieces
 from prodcls.modeling.pretrained import Pretrained
 from prodcls.modeling.shapes import BertShape
@@ -17,7 +17,6 @@ _PRODUCTS_AT_ONCE = 2048
 # Text this far past the token limit is never read, so it need not be tokenized.
 _CHARACTERS_PER_TOKEN = 50
 _SHORTEST_WORD = 3
-TEXTS_SPEC = [tf.TensorSpec([None], tf.string)] * len(TEXT_COLUMNS)
 
 
 @dataclasses.dataclass(frozen=True)

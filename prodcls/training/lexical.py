@@ -1,7 +1,9 @@
 """Fits the lexical member."""
 
-from collections.abc import Iterator
+import functools
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -10,16 +12,20 @@ from prodcls.modeling.lexical_member import STORED_FLOAT, LexicalMember, Vocabul
 from prodcls.progress import Progress
 from prodcls.taxonomy import Taxonomy
 from prodcls.training.examples import category_name_examples
-from prodcls.training.svm import solve_duals
+from prodcls.training.svm import solve
 
 _MAX_VOCABULARY = 2_000_000
 _SMALLEST_WEIGHT = 0.02
 _ANCESTOR_WEIGHT = 0.5
-# Classifiers are solved in groups whose dense weights take at most this many floats.
-_GROUP_FLOATS = 400_000_000
-_GROUP_CLASSIFIERS = 512
+# Past this many products times classifiers, or dense weights, classifiers are solved in groups.
+_MOST_DUALS = 10_000_000
+_MOST_WEIGHTS = 400_000_000
+_GROUP_CLASSIFIERS = 128
+_PASSES, _PASSES_IN_GROUPS = 4, 3
+_MOST_WORKERS = 4  # Each holds one group's weights.
 # Other groups' products that a group learns from, if it has fewer of its own.
-_OUTSIDERS = 10_000
+_OUTSIDERS = 5000
+_SMALLEST_TELLING = 0.08  # Weaker features are not worth the time when choosing outsiders.
 # Neighbours keep only their strong, uncommon n-grams, which bounds the cost of a prediction.
 _MOST_NEIGHBOURS = 20_000
 _MOST_NEIGHBOURS_OF_AN_NGRAM = 200
@@ -30,7 +36,7 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
     """Learns from labelled products, and from the name of each category."""
     examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
     vocabulary = _learn_vocabulary(examples)
-    features = sparse.vstack([matrix for _, matrix, _ in vocabulary.features(examples)], "csr")
+    features, _ = vocabulary.features(examples)
     ends = taxonomy.end_numbers(examples["path"])
     covers, mixing = _plan_classifiers(taxonomy)
 
@@ -39,16 +45,25 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
     costs = np.where(covers.sum(axis=1) == 1, len(ends) / len(taxonomy.ends) / sizes, 1)
 
     rng = np.random.default_rng(seed)
+    groups = _groups(covers.shape[0], features)
+    solver = functools.partial(solve, passes=_PASSES if len(groups) == 1 else _PASSES_IN_GROUPS)
+    telling = _pruned(features.copy(), _SMALLEST_TELLING)
+
+    def problem(group: slice, rng: np.random.Generator) -> Any:
+        rows = _rows_for(covers[group], ends, telling, rng)
+        positive = covers[group].T.tocsr()[ends[rows]].astype(bool).toarray()
+        return joblib.delayed(solver)(features[rows], positive, costs[group], rng, _SMALLEST_WEIGHT)
+
+    # Processes, because the solver's many small steps would have threads wait for each other.
+    workers = min(len(groups), joblib.cpu_count(), _MOST_WORKERS)
+    pool = joblib.Parallel(workers, return_as="generator", pre_dispatch="n_jobs", max_nbytes=None)
     progress = Progress(label, "classifiers", covers.shape[0])
     weights, biases = [], []
-    for group in _groups(covers.shape[0], features):
-        rows = _rows_for(features, covers[group].sum(axis=0)[ends] > 0, rng)
-        positive = covers[group].T.tocsr()[ends[rows]].astype(bool).toarray()
-        part = features[rows]
-        duals = solve_duals(part, positive, costs[group], rng)
-        weights.append(_pruned((duals.T.tocsr() @ part).T, _SMALLEST_WEIGHT))
-        biases.append(duals.sum(axis=0))
-        progress.advance(duals.shape[1])
+    rngs = rng.spawn(len(groups)) if len(groups) > 1 else [rng]
+    for own_weights, own_biases in pool(map(problem, groups, rngs)):
+        weights.append(_pruned(own_weights, _SMALLEST_WEIGHT).tocsc())
+        biases.append(own_biases)
+        progress.advance(len(own_biases))
     linear = sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
     return LexicalMember(taxonomy, vocabulary, *linear, *_neighbours(features, ends, rng))
 
@@ -67,7 +82,7 @@ def _neighbours(
 
 
 def _learn_vocabulary(examples: pd.DataFrame) -> Vocabulary:
-    every_hash = np.concatenate([ngrams.hashes.numpy() for _, ngrams in ngram_batches(examples)])
+    every_hash = np.concatenate([ngrams.hashes.numpy() for ngrams in ngram_batches(examples)])
     hashes, counts = np.unique(every_hash, return_counts=True)
     kept = np.sort(np.argsort(-counts, kind="stable")[:_MAX_VOCABULARY])
     idf = np.log((1 + len(examples)) / (1 + np.append(counts[kept], 0))) + 1
@@ -86,7 +101,8 @@ def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_
     ranges = sorted(
         {(ends.min(), ends.max()) for ends in np.split(by_choice.indices, by_choice.indptr[1:-1])}
     )
-    ranges = [(first, last) for first, last in ranges if last - first + 1 < len(taxonomy.ends)]
+    # Nothing can be learned about a range of all ends, but a lone end still needs its score.
+    ranges = [(a, b) for a, b in ranges if b - a + 1 < len(taxonomy.ends)] or ranges
     classifiers = np.repeat(np.arange(len(ranges)), [last - first + 1 for first, last in ranges])
     ends = np.concatenate([np.arange(first, last + 1) for first, last in ranges])
     is_own = np.bincount(classifiers)[classifiers] == 1
@@ -98,23 +114,33 @@ def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_
     return covers, sparse.csr_array((shares.astype(np.float32), (classifiers, ends)))
 
 
-def _groups(classifiers: int, features: sparse.csr_array) -> Iterator[slice]:
-    shared_features = max(1, int(np.sum(np.bincount(features.indices) > 1)))
-    count = -(-classifiers // min(_GROUP_CLASSIFIERS, _GROUP_FLOATS // shared_features))
-    return (slice(classifiers * i // count, classifiers * (i + 1) // count) for i in range(count))
+def _groups(classifiers: int, features: sparse.csr_array) -> list[slice]:
+    shared_features = int(np.sum(np.bincount(features.indices) > 1))
+    is_small = classifiers <= min(
+        _MOST_DUALS / features.shape[0], _MOST_WEIGHTS / (shared_features + 1)
+    )
+    count = 1 if is_small else -(-classifiers // _GROUP_CLASSIFIERS)
+    return [slice(classifiers * i // count, classifiers * (i + 1) // count) for i in range(count)]
 
 
 def _rows_for(
-    features: sparse.csr_array, inside: np.ndarray, rng: np.random.Generator
+    covers: sparse.csr_array, ends: np.ndarray, telling: sparse.csr_array, rng: np.random.Generator
 ) -> np.ndarray:
-    """A group's own products, the others most like them, and as many others at random."""
-    own, others = np.flatnonzero(inside), np.flatnonzero(~inside)
+    """The products that a group of classifiers learns from.
+
+    They are those of its own ends; a sample of the rest under its ancestors; the outsiders most
+    like its own; and as many outsiders at random.
+    """
+    is_own = covers[covers.sum(axis=1) == 1].sum(axis=0)[ends] > 0
+    is_covered = covers.sum(axis=0)[ends] > 0
+    own, others = np.flatnonzero(is_own), np.flatnonzero(~is_covered)
     half = max(_OUTSIDERS, len(own)) // 2
-    if len(others) <= 2 * half:
-        return np.arange(len(inside))
-    contrast = np.where(inside, 1 / len(own), -1 / len(others)).astype(np.float32) @ features
-    ranked = others[np.argsort(-(features @ contrast)[others])]
-    return np.sort(np.concatenate([own, ranked[:half], rng.choice(ranked[half:], half, False)]))
+    relatives = rng.permutation(np.flatnonzero(is_covered & ~is_own))[:half]
+    if len(others) > 2 * half:
+        contrast = np.where(is_covered, 1 / is_covered.sum(), -1 / len(others)).astype(np.float32)
+        ranked = others[np.argsort(-(telling @ (contrast @ telling))[others])]
+        others = np.concatenate([ranked[:half], rng.choice(ranked[half:], half, False)])
+    return np.sort(np.concatenate([own, relatives, others]))
 
 
 def _pruned(matrix: sparse.sparray, smallest: float) -> sparse.sparray:

@@ -5,19 +5,21 @@ Visiting a product once for all classifiers makes it several times as fast as so
 """
 
 import numpy as np
+import threadpoolctl
 from scipy import sparse
+from scipy.linalg import blas
 
-_PASSES = 4
 
-
-def solve_duals(
+@threadpoolctl.threadpool_limits.wrap(1, "blas")  # Each product is too little work to share.
+def solve(
     features: sparse.csr_array,
     positive: np.ndarray,
     positive_costs: np.ndarray,
     rng: np.random.Generator,
-    passes: int = _PASSES,
-) -> sparse.csr_array:
-    """Returns D, [products, classifiers]: the weights are `features.T @ D`, the biases its sums.
+    smallest_weight: float,
+    passes: int,
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Returns the weights, [features, classifiers], without the smaller ones, and the biases.
 
     Args:
         features: [products, features]
@@ -41,11 +43,20 @@ def solve_duals(
             columns, values, old = shared.indices[entries], shared.data[entries], duals[row]
             signs = np.where(positive[row], one, -one)
             ridge = np.where(positive[row], positive_ridge, one / 2)
-            margins = values @ weights.take(columns, axis=0) + biases + private_norms[row] * old
+            block = weights.take(columns, axis=0)
+            margins = values @ block + biases + private_norms[row] * old
             new = old + (signs - margins - ridge * old) / (norms[row] + ridge)
             steps = np.where(new * signs > 0, new, 0) - old
-            moved = np.flatnonzero(steps)
-            weights[columns[:, None], moved] += values[:, None] * steps[moved]
+            # Few steps are not zero, but whole rows are quicker to write than scattered weights.
+            if len(columns):
+                weights[columns] = blas.sger(1, steps, values, a=block.T, overwrite_a=True).T
             biases += steps
             duals[row] += steps
-    return sparse.csr_array(duals)
+
+    places = np.flatnonzero((weights >= smallest_weight) | (weights <= -smallest_weight))
+    kept = sparse.csr_array((weights.flat[places], np.divmod(places, len(biases))), weights.shape)
+    private = features[:, np.flatnonzero(~is_shared)].T.tocsr() @ sparse.csr_array(duals)
+    private.data[np.abs(private.data) < smallest_weight] = 0
+    private.eliminate_zeros()
+    stacked = sparse.vstack([kept, private], "csr")
+    return stacked[np.argsort(np.argsort(~is_shared, kind="stable"))], duals.sum(axis=0)
