@@ -17,7 +17,7 @@ setup(
     package_data={
         "prodcls.flags": ["*.flags"],
         "prodcls.sample": ["*.csv", "README.md"],
-        "prodcls.evaluation": ["report.*"],
+        "prodcls.evaluation": ["*.css", "*.html", "*.js"],
     },
     install_requires=[
         "absl-py",
@@ -29,7 +29,7 @@ setup(
         "huggingface_hub",
         "ijson>=3.1",
         "jinja2",
-        "joblib",
+        "joblib>=1.3",
         "lxml",
         "matplotlib",
         "numpy",
@@ -46,12 +46,21 @@ setup(
         "tensorflow-text~=2.20.0",
         "tf-keras~=2.20.0",
         "tf-models-official~=2.20.0",
+        "threadpoolctl",
         "tqdm",
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]~=2.20.0"],
         "test": ["import-linter", "mypy", "playwright", "pytest", "ruff"],
-        "benchmarks": ["fasttext-wheel", "hiclass", "onnx", "onnxruntime", "torch", "transformers"],
+        "benchmarks": [
+            "fasttext-wheel",
+            "hiclass",
+            "onnx",
+            "onnxruntime",
+            "psutil",
+            "torch",
+            "transformers",
+        ],
     },
     entry_points={"console_scripts": ["prodcls = prodcls.cli.main:main"]},
 )

@@ -1,15 +1,18 @@
 """What the benchmarks share: their flags, the data, and measuring a process."""
 
 import argparse
+import contextlib
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import psutil
 
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_catalogue
@@ -40,16 +43,29 @@ class Cost(NamedTuple):
 
 
 def measure(command: Sequence[object]) -> Cost:
-    """Runs Python with these arguments, and returns its time, peak memory and standard output."""
-    started = time.perf_counter()
+    """Runs Python with these arguments, and returns its time, peak memory and standard output.
+
+    The peak is the kernel's for the largest process or, if more, that of all its processes
+    together, sampled twice a second.
+    """
+    started, together, done = time.perf_counter(), [0], threading.Event()
     words = [sys.executable, *map(str, command)]
+
+    def watch(top: psutil.Process) -> None:
+        while not done.wait(0.5):
+            with contextlib.suppress(psutil.Error):
+                family = (top, *top.children(recursive=True))
+                together.append(sum(member.memory_info().rss for member in family))
+
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
+        threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
+        done.set()
     if status:
         raise SystemExit(f"Failed: {' '.join(words)}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, output)
+    return Cost(time.perf_counter() - started, max(usage.ru_maxrss * 1024, *together) / 1e9, output)
 
 
 def prodcls(command: str, **flags: object) -> Cost:

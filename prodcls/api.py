@@ -22,6 +22,7 @@ from prodcls.data import frames
 from prodcls.ensemble.decoding import Verdict, prediction_table
 from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
+from prodcls.progress import Progress
 from prodcls.recipes import recipe_settings
 from prodcls.run_dir import RunDir
 from prodcls.taxonomy import spell_path
@@ -53,6 +54,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         category_columns: Where the labels are in `X`, for `fit` without `y`.
         extra_columns: More text to learn from.
         settings: Overrides the recipe, as in `{"epochs": 2}`.
+        exact: Run every member on every product in float32, which is slower.
 
     Attributes:
         classes_: The labels, sorted. They are the columns of `predict_proba`.
@@ -67,6 +69,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         category_columns: Sequence[str] = (),
         extra_columns: Sequence[str] = (),
         settings: dict[str, Any] | None = None,
+        exact: bool = False,
     ) -> None:
         self.recipe = recipe
         self.name_column = name_column
@@ -74,6 +77,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         self.category_columns = category_columns
         self.extra_columns = extra_columns
         self.settings = settings
+        self.exact = exact
 
     @_root_logger_kept()
     def fit(self, X: Any, y: Any = None) -> "ProductClassifier":
@@ -132,16 +136,16 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     @_root_logger_kept()
-    def load(cls, path: str | os.PathLike[str]) -> "ProductClassifier":
+    def load(cls, path: str | os.PathLike[str], exact: bool = False) -> "ProductClassifier":
         """Opens a model or a finished run, whether Python or the command line made it."""
-        loaded = cls()._open(RunDir(Path(path).expanduser().resolve()))
+        loaded = cls(exact=exact)._open(RunDir(Path(path).expanduser().resolve()))
         card = loaded._predictor.card
         loaded._predictor.load_members()
         settings = dataclasses.asdict(card.settings)
         return loaded.set_params(settings=settings, extra_columns=card.columns.extra)
 
     def _open(self, folder: RunDir) -> "ProductClassifier":
-        self._folder, self._predictor = folder, Predictor(folder)
+        self._folder, self._predictor = folder, Predictor(folder, self.exact)
         labels = list(map(spell_path, self._predictor.taxonomy.ends))
         if folder.classes.exists():
             labels = storage.read_json(folder.classes)["labels"]
@@ -158,7 +162,10 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
     def _answers(self, X: Any, answer: Callable[[Verdict], Any]) -> list[Any]:
         check_is_fitted(self)
         products = frames.read_texts(X, self._read_options(), self._predictor.card.columns)
-        return [answer(verdict) for _, verdict in judge_in_chunks(self._predictor, products)]
+        if self._predictor.exact != self.exact:  # It was changed by `set_params`.
+            self._predictor = Predictor(self._folder, self.exact)
+        chunks = judge_in_chunks(self._predictor, products, Progress("predict", "products").advance)
+        return [answer(verdict) for _, verdict in chunks]
 
     def _scratch_folder(self) -> RunDir:
         """A folder that lasts as long as the returned object."""

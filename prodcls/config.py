@@ -168,6 +168,45 @@ class Settings(Options):
         return self.members != (LEXICAL,)
 
 
+def trial_setting_names() -> list[str]:
+    """The settings that bear on a study's trial, which is one flat classifier with no folds."""
+    names = [field.name for field in dataclasses.fields(Settings)]
+    unused = {"encoder", "mask", "smoothing", "swap_augmentation", "thin_above", "patience"}
+    return [name for name in names[names.index("seed") :] if name not in unused]
+
+
+@dataclasses.dataclass(frozen=True)
+class StudyDesign(Options):
+    """What a study of accuracy against the number of classes compares, and on which products."""
+
+    encoders: tuple[str, ...] = _option(
+        (LEXICAL,), "Hub names, folders or `lexical`. NAME:batch_size=8 gives one its own setting."
+    )
+    representation: str = _option(
+        "pooler", "What the softmax takes from an encoder.", one_of=tuple(REPRESENTATIONS)
+    )
+    level: int = _option(1, "The level of the taxonomy whose nodes are the classes.", at_least=1)
+    class_order: tuple[str, ...] = _option(
+        ("size",), "`size`, largest first; `paper`, Amazon's twenty; or the classes' names."
+    )
+    max_classes: int = _option(20, "The largest number of classes.", at_least=1)
+    per_class: int = _option(
+        0, "Products of each class; 0 takes as many as the smallest has, up to 200.", at_least=0
+    )
+    test_share: float = _option(0.1, "The share that is tested on.", above=0, at_most=0.9)
+    min_characters: int = _option(6, "Products with less text are left out.", at_least=1)
+    seeds: int = _option(1, "How many seeds, from --seed up. Each has its own split.", at_least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.encoders or len(set(self.encoders)) < len(self.encoders):
+            raise UserError("--encoders must name at least one encoder, and none twice.")
+        if self.per_class == 1:
+            raise UserError("--per_class must be at least 2: one to learn from and one to test.")
+        if not self.class_order or (self.class_order == ("paper",) and self.level > 1):
+            raise UserError("--class_order is `size`, the classes' names, or `paper` at level 1.")
+
+
 @dataclasses.dataclass(frozen=True)
 class Resources(Options):
     """How a run uses the machine. These may change when it is resumed."""
@@ -175,4 +214,4 @@ class Resources(Options):
     checkpoint_seconds: float = _option(
         300.0, "Seconds between saves of the training state.", at_least=0
     )
-    cpu_jobs: int = _option(1, "Without a GPU, how many fold jobs share the cores.", at_least=1)
+    cpu_jobs: int = _option(1, "Without a GPU, how many jobs share the cores.", at_least=1)

@@ -6,4 +6,4 @@ class UserError(ValueError):
 
 
 class JobError(RuntimeError):
-    """A job that ran as its own process failed, and has already said why."""
+    """A job failed through no mistake in the input. The same command goes on with it."""

@@ -12,7 +12,6 @@ import pandas as pd
 
 from prodcls import storage
 from prodcls.errors import UserError
-from prodcls.run_dir import MemberDir
 from prodcls.taxonomy import Taxonomy
 
 
@@ -49,8 +48,6 @@ class Member(Protocol):
     """Anything that scores products, given as a frame of `name`, `description` and `extra`."""
 
     def predict(self, products: pd.DataFrame) -> Probabilities: ...
-
-    def save(self, folder: MemberDir) -> None: ...
 
 
 def write_probabilities(

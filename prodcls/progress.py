@@ -1,7 +1,12 @@
-"""Progress as log lines, which stay readable when several jobs share a terminal or a file."""
+"""Progress as a bar, or as log lines where several jobs share a terminal or a file."""
 
+import contextlib
 import logging
+import sys
 import time
+from collections.abc import Callable, Iterator
+
+import tqdm
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 20
@@ -32,5 +37,18 @@ class Progress:
         if self._total is not None:
             pace = (self._reported - self._started) / max(1, self._done - self._done_at_start)
             left = spell_duration(pace * (self._total - self._done))
-            line = f"{self._done:,} of {self._total:,} {self._unit}, up to {left} left"
+            line = f"{self._done:,} of {self._total:,} {self._unit}"
+            line += f", up to {left} left" if self._done < self._total else ""
         _log.info("%s: %s%s", self._label, f"{note}; " if note else "", line)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, unit: str, total: int) -> Iterator[Callable[[int], object]]:
+    """Yields the function that advances it. Away from a terminal, it writes log lines."""
+    if sys.stderr.isatty():
+        with tqdm.tqdm(desc=label, unit=f" {unit}", total=total, smoothing=0.1) as bar:
+            yield bar.update
+    else:
+        progress = Progress(label, unit, total)
+        yield progress.advance
+        progress.report()

@@ -1,6 +1,7 @@
 """Recipes: flag files that ship with prodcls, and the flags that they may set."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +22,18 @@ _DEFINERS: dict[type, Any] = {
 }
 
 
-def recipe_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.flags"))
+def recipe_names(for_study: bool = False) -> list[str]:
+    names = sorted(path.stem for path in _FOLDER.glob("*.flags"))
+    return [name for name in names if name.startswith("study_") == for_study]
 
 
-def find_recipe(name: str) -> Path:
+def find_recipe(name: str, for_study: bool = False) -> Path:
     """The flag file of a shipped recipe, or the user's own if `name` is a file."""
-    if name in recipe_names():
+    if name in (names := recipe_names(for_study)):
         return _FOLDER / f"{name}.flags"
     if Path(name).is_file():
         return Path(name)
-    raise UserError(f"There is no recipe {name!r}. Choose from: {', '.join(recipe_names())}.")
+    raise UserError(f"There is no recipe {name!r} for this. Choose from: {', '.join(names)}.")
 
 
 def define_flag(values: flags.FlagValues, name: str, default: Any, meaning: str) -> None:
@@ -40,23 +42,32 @@ def define_flag(values: flags.FlagValues, name: str, default: Any, meaning: str)
     _DEFINERS[type(default)](name, default, meaning, flag_values=values, module_name=__name__)
 
 
-def define_options(values: flags.FlagValues, options: type[Options]) -> None:
-    for field in dataclasses.fields(options):
+def define_options(
+    values: flags.FlagValues, options: type[Options], only: Sequence[str] = ()
+) -> list[str]:
+    """Returns the names of the flags."""
+    fields = [field for field in dataclasses.fields(options) if not only or field.name in only]
+    for field in fields:
         define_flag(values, field.name, field.default, field.metadata["help"])
+    return [field.name for field in fields]
 
 
 def given_options(values: flags.FlagValues, options: type[Options]) -> dict[str, Any]:
-    names = [field.name for field in dataclasses.fields(options)]
+    names = [field.name for field in dataclasses.fields(options) if field.name in values]
     return {name: values[name].value for name in names if values[name].present}
 
 
-def recipe_settings(name: str) -> dict[str, Any]:
+def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
     values = flags.FlagValues()
     define_flag(values, "recipe", "", "The recipe's name.")
     define_options(values, Settings)
     define_options(values, Resources)
     try:
-        values(["prodcls", f"--flagfile={find_recipe(name)}"])
+        values(["prodcls", *words])
     except flags.Error as error:
-        raise UserError(f"The recipe {name}: {error}") from error
+        raise UserError(f"{source}: {error}") from error
     return given_options(values, Settings)
+
+
+def recipe_settings(name: str) -> dict[str, Any]:
+    return parse_settings([f"--flagfile={find_recipe(name)}"], f"The recipe {name}")

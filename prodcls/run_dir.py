@@ -1,9 +1,11 @@
-"""The layout of a run or model folder. No other module knows these file names."""
+"""The layout of a run, model or study folder. No other module knows these file names."""
 
 import contextlib
 import dataclasses
+import hashlib
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import filelock
@@ -107,6 +109,10 @@ class RunDir:
         part = "all" if job.fold is None else f"fold_{job.fold}"
         return JobDir(self.round(job.round) / job.member / part)
 
+    def weight_bytes(self, jobs: Iterable[Job]) -> int:
+        files = (file for job in jobs for file in self.job(job).member.path.rglob("*"))
+        return sum(file.stat().st_size for file in files)
+
     def locked(self) -> contextlib.AbstractContextManager[None]:
         return _locked(self.path, wait=False)
 
@@ -153,3 +159,42 @@ class RunDir:
         shutil.rmtree(doomed, ignore_errors=True)
         if self.replacement.exists():
             shutil.rmtree(self.replacement.rename(doomed))
+
+
+@dataclasses.dataclass(frozen=True)
+class Trial:
+    """One training of a study. `encoder` is an entry of --encoders."""
+
+    encoder: str
+    classes: int
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.encoder}, K = {self.classes}, seed {self.seed}"
+
+
+class StudyDir:
+    """A study of accuracy against the number of classes."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.manifest = self.path / "study.json"
+        self.sample = self.path / "sample.parquet"
+        self.results = self.path / "results.csv"
+        self.per_class = self.path / "per_class.csv"
+        self.fits = self.path / "fits.csv"
+        self.report = self.path / "report.html"
+        self._trials = self.path / "trials"
+
+    def trial(self, trial: Trial) -> JobDir:
+        readable = re.sub(r"[^\w.-]+", "_", trial.encoder.rpartition("/")[2])[:50]
+        encoder = f"{readable}_{hashlib.sha256(trial.encoder.encode()).hexdigest()[:6]}"
+        return JobDir(self._trials / encoder / f"classes_{trial.classes}_seed_{trial.seed}")
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        return _locked(self.path, wait=False)
+
+    def refuse_if_foreign(self) -> None:
+        own = (self.sample, self.results, self.per_class, self.fits, self.report, self._trials)
+        if not self.manifest.exists() and (found := [path for path in own if path.exists()]):
+            raise UserError(f"{found[0]} is not part of a study. Choose an empty folder.")

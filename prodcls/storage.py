@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,17 @@ FORMAT_VERSION = 1
 PARTIAL_SUFFIX = ".partial"
 
 
+def _temporary_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary name that becomes `path` if the block ends well."""
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is not a regular file. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    temporary = _temporary_name(path)
     try:
         yield temporary
         with temporary.open("rb") as written:
@@ -27,6 +32,20 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def creating_folder(path: Path) -> Iterator[Path]:
+    """Yields a temporary folder that becomes `path` if the block ends well."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UserError(f"{path} is not empty. Name a new folder.")
+    temporary = _temporary_name(path.resolve())
+    temporary.mkdir(parents=True)
+    try:
+        yield temporary
+        temporary.replace(path.resolve())
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def check_version(version: object, path: Path) -> None:

@@ -3,8 +3,10 @@ import csv
 import io
 import json
 import re
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from prodcls.data.reader import ProductReader
 from prodcls.taxonomy import Taxonomy
 
 SAMPLE = Path(prodcls.__file__).parent / "sample"
+STORED = Path(__file__).parent / "stored"
 BERT_TINY = "google/bert_uncased_L-2_H-128_A-2"
 
 
@@ -57,6 +60,20 @@ def refusal(command, **flags):
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in probes]
 
 
 def read(path, **options):

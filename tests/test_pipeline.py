@@ -19,14 +19,6 @@ LEXICAL = {"train": TRAIN, "test": TEST, "members": "lexical", "folds": 2}
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    result = python("-m", "prodcls", "demo", f"--run_dir={folder}")
-    assert result.returncode == 0, result.stderr
-    return folder, result
-
-
-@pytest.fixture(scope="module")
 def first_round(tmp_path_factory):
     """Run step by step, with test products that are copies of labelled ones."""
     folder = tmp_path_factory.mktemp("first_round")

@@ -2,10 +2,8 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
-import time
 import urllib.request
 
 import numpy as np
@@ -16,7 +14,7 @@ from prodcls.evaluation.metrics import score_paths
 from prodcls.probabilities import read_probabilities
 from prodcls.run_dir import Job, RunDir
 from prodcls.workflows.run import Run
-from tests.helpers import SAMPLE, ok, python, words
+from tests.helpers import SAMPLE, free_ports, ok, python, wait_for, words
 
 JOB = Job("mean", 0)
 TWO_DEVICES = """
@@ -43,14 +41,6 @@ def outcome(folder):
     conditionals = read_probabilities(job.held_out, held_out["id"], run.taxonomy).conditionals
     paths = [run.taxonomy.ends[end] for end in descend(run.taxonomy, [conditionals])]
     return json.loads(job.result.read_text()), conditionals, score_paths(held_out["path"], paths)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
 
 
 @pytest.fixture(scope="module")
@@ -100,8 +90,7 @@ def test_two_devices_learn_what_one_does(toy_bert, tmp_path):
 
 
 def test_tensorboard_serves_the_logs(undisturbed):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    (port,) = free_ports(1)
 
     def tags(plugin):
         try:

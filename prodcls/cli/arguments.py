@@ -1,6 +1,5 @@
 """The flags of one command."""
 
-import dataclasses
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 from absl import flags
 
 from prodcls import recipes
-from prodcls.config import Options, Resources, Settings
+from prodcls.config import Options, Resources, Settings, StudyDesign, trial_setting_names
 from prodcls.errors import UserError
 
 _Options = TypeVar("_Options", bound=Options)
@@ -23,6 +22,7 @@ class Arguments:
         self._command, self._values = command, flags.FlagValues()
         self._required: list[str] = []
         self._names: list[str] = []
+        self._for_study = False
         self.word_limit = 0
         self.words: list[str] = []
 
@@ -32,21 +32,22 @@ class Arguments:
         if required:
             self._required.append(name)
 
-    def add_options(self, options: type[Options]) -> None:
-        recipes.define_options(self._values, options)
-        self._names += [field.name for field in dataclasses.fields(options)]
+    def add_options(self, options: type[Options], only: Sequence[str] = ()) -> None:
+        self._names += recipes.define_options(self._values, options, only)
 
-    def add_recipe(self, default: str) -> None:
-        names = ", ".join(recipes.recipe_names())
+    def add_recipe(self, default: str, for_study: bool = False) -> None:
+        self._for_study, names = for_study, ", ".join(recipes.recipe_names(for_study))
         self.add("recipe", default, f"Sets the flags below: {names}, or a flag file.")
-        self.add_options(Settings)
+        if for_study:
+            self.add_options(StudyDesign)
+        self.add_options(Settings, trial_setting_names() if for_study else ())
         self.add_options(Resources)
 
     def parse(self, words: Sequence[str]) -> None:
         try:
             self.words = self._values([self._command, *words])[1:]
             if "recipe" in self._values and self["recipe"]:
-                recipe = f"--flagfile={recipes.find_recipe(self['recipe'])}"
+                recipe = f"--flagfile={recipes.find_recipe(self['recipe'], self._for_study)}"
                 self._values([self._command, recipe, *words])
         except flags.Error as error:
             raise self.error(str(error).rstrip(" .?")) from error

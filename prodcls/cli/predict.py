@@ -6,7 +6,7 @@ from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions
 from prodcls.inference.predictor import Predictor
 from prodcls.run_dir import RunDir
-from prodcls.workflows.prediction import fill_file, predict_file
+from prodcls.workflows.prediction import OutputForm, Shard, fill_file, predict_file
 
 
 def define(arguments: Arguments) -> None:
@@ -23,6 +23,9 @@ def define(arguments: Arguments) -> None:
     )
     arguments.add("fill", False, "Write the input back with its empty categories filled in.")
     arguments.add("review", "", "With --fill, the list of unsure products; else OUTPUT_review.csv.")
+    arguments.add("exact", False, "Run every member on every product in float32, which is slower.")
+    arguments.add("shards", 1, "Cut the products into this many parts, in their order.")
+    arguments.add("shard", 0, "The part to predict, from 0.")
     arguments.add_options(ReadOptions)
 
 
@@ -35,15 +38,17 @@ def run(arguments: Arguments) -> None:
     as_submission = arguments["output_format"] == "mwpd"
     if arguments["fill"] and (as_submission or top_k > 1):
         raise arguments.error("--fill keeps the input's columns, so it takes no other format")
-    predictor, options = (
-        Predictor(RunDir(arguments.path("model_dir"))),
-        arguments.options(ReadOptions),
-    )
+    shard = Shard(arguments["shard"], arguments["shards"])
+    if not 0 <= shard.number < shard.parts or (shard.parts > 1 and not arguments.given("shard")):
+        raise arguments.error("--shards=N needs a --shard from 0 to N - 1")
+    if arguments["fill"] and shard.parts > 1:
+        raise arguments.error("--fill writes the whole file back, so it takes no --shards")
+    predictor = Predictor(RunDir(arguments.path("model_dir")), arguments["exact"])
+    options = arguments.options(ReadOptions)
     source, output = arguments.path("input"), arguments.path("output")
     if not arguments["fill"]:
-        count = predict_file(
-            predictor, source, output, options, top_k, min_confidence, as_submission
-        )
+        form = OutputForm(top_k, min_confidence, as_submission)
+        count = predict_file(predictor, source, output, options, form, shard)
         print(f"{count:,} predictions: {output}")
         return
 

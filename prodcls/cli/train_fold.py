@@ -1,6 +1,7 @@
 """Trains one member on one fold, on all visible GPUs or else the CPU. It resumes if stopped.
 
 The settings are the run's. Any that are given here are only checked against them.
+With TF_CONFIG set, the same command on each of its workers trains one member together.
 """
 
 from prodcls.cli.arguments import Arguments
@@ -9,6 +10,7 @@ from prodcls.errors import UserError
 from prodcls.run_dir import Job, RunDir
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.run import Run, setting_differences
+from prodcls.workflows.workers import role_from_environment
 
 
 def define(arguments: Arguments) -> None:
@@ -27,4 +29,4 @@ def run(arguments: Arguments) -> None:
             "Split again into another folder."
         )
     job = Job(arguments["member"], arguments["fold"], arguments["round"])
-    run_job(started, job, arguments.options(Resources))
+    run_job(started, job, arguments.options(Resources), role_from_environment())

@@ -1,9 +1,12 @@
 """Writes a user's table back with categories filled in and all else as it was."""
 
+import array
+import bisect
+import collections
 import itertools
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,34 @@ Changes = Mapping[int, Mapping[str, Any]]
 
 _NEW_COLUMN = "category"
 _SUFFIXES = {"csv": (".csv", ".tsv", ".txt"), "xlsx": (".xlsx",), "jsonl": (".jsonl", ".json")}
+
+
+class Fills(Changes):
+    """Changes that take eight bytes for each filled row. Places must be added in rising order.
+
+    Args:
+        cells: For each end, the cells that spell it.
+    """
+
+    def __init__(self, cells: Sequence[Mapping[str, Any]]) -> None:
+        self._places, self._ends = array.array("I"), array.array("I")
+        self._cells = cells
+
+    def add(self, places: Iterable[int], ends: Iterable[int]) -> None:
+        self._places.extend(places)
+        self._ends.extend(ends)
+
+    def __getitem__(self, place: int) -> Mapping[str, Any]:
+        at = bisect.bisect_left(self._places, place)
+        if at == len(self) or self._places[at] != place:
+            raise KeyError(place)
+        return self._cells[self._ends[at]]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 def check_fillable(reader: ProductReader, output: Path) -> None:
@@ -51,7 +82,8 @@ def write_filled(reader: ProductReader, changes: Changes, output: Path) -> None:
     columns = list(reader.table.columns)
     if not reader.columns.category and reader.table.format != "jsonl":
         columns.append(_NEW_COLUMN)
-        changes = {details["header_line"]: {_NEW_COLUMN: _NEW_COLUMN}, **changes}
+        heading = {details["header_line"]: {_NEW_COLUMN: _NEW_COLUMN}}
+        changes = collections.ChainMap(heading, changes)  # type: ignore[arg-type]
     with storage.replacing(output) as temporary:
         if reader.table.format == "xlsx":
             texts = {

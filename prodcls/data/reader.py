@@ -1,7 +1,9 @@
 """Streams the products of one table."""
 
+import contextlib
 import dataclasses
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +13,7 @@ from prodcls.config import ReadOptions
 from prodcls.data import categories, limits, text
 from prodcls.data.categories import Label, Notation
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
+from prodcls.data.first_places import FirstPlaces
 from prodcls.data.layouts import Layout, find_layout
 from prodcls.data.tables import open_table
 from prodcls.data.tables.table import Record, Table
@@ -80,39 +83,60 @@ class ProductReader:
         return dataclasses.replace(found, id="") if self.table.format == "frame" else found
 
     def __iter__(self) -> Iterator[Product]:
-        first_places: dict[str, int] = {}
-        column_count = len(self.table.columns)
-        for place, record in self.table.records:
-            if len(self.table.columns) > column_count:  # JSON may bring a key late.
-                column_count, self.columns = len(self.table.columns), self._find_columns()
+        return self.between(0, None)
+
+    def between(self, start: int, stop: int | None) -> Iterator[Product]:
+        """The products from number `start`, counted from 0, up to `stop`."""
+        for product_id, record, place in itertools.islice(self._records(), start, stop):
             try:
-                product = self._product(record, place, first_places)
+                product = self._product(product_id, record, place)
             except ValueError as error:
-                raise UserError(f"{self.source}, {self.table.unit} {place}: {error}.") from None
-            if product is None:
-                self.joined_rows += 1
-            else:
-                self.products += 1
-                yield product
+                raise self._error(place, error) from None
+            yield product
+
+    def count(self) -> int:
+        """Reads to the end quickly, checking the rows and their ids but taking no text."""
+        return sum(1 for _ in self._records())
+
+    def _error(self, place: int, problem: ValueError) -> UserError:
+        return UserError(f"{self.source}, {self.table.unit} {place}: {problem}.")
+
+    def _records(self) -> Iterator[tuple[str, Record, int]]:
+        """Each product's id, first record and place."""
+        column_count = len(self.table.columns)
+        with contextlib.closing(FirstPlaces()) as first_places:
+            for place, record in self.table.records:
+                if len(self.table.columns) > column_count:  # JSON may bring a key late.
+                    column_count, self.columns = len(self.table.columns), self._find_columns()
+                try:
+                    product_id = self._new_id(record, place, first_places)
+                except ValueError as error:
+                    raise self._error(place, error) from None
+                if product_id is None:
+                    self.joined_rows += 1
+                else:
+                    self.products += 1
+                    yield product_id, record, place
         if not self.products:
             raise UserError(f"{self.source} holds no products.")
 
-    def _product(self, record: Record, place: int, first_places: dict[str, int]) -> Product | None:
+    def _new_id(self, record: Record, place: int, first_places: FirstPlaces) -> str | None:
         """None for a further row of another product."""
-        columns = self.columns
         if self.layout.is_variant and self.layout.is_variant(record):
             return None
-        product_id = str(self.products + 1)
-        if columns.id:
-            product_id = self._cell(record, columns.id).strip() or f"row {product_id}"
-            first_place = first_places.setdefault(product_id, place)
-            if first_place != place and self.layout.ids_repeat:
-                return None
-            if first_place != place:
-                raise ValueError(
-                    f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
-                    "Remove one of them, or choose another column with --id_column"
-                )
+        if not self.columns.id:
+            return str(self.products + 1)
+        product_id = self._cell(record, self.columns.id).strip() or f"row {self.products + 1}"
+        first_place = first_places.note(product_id, place)
+        if first_place != place and not self.layout.ids_repeat:
+            raise ValueError(
+                f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
+                "Remove one of them, or choose another column with --id_column"
+            )
+        return product_id if first_place == place else None
+
+    def _product(self, product_id: str, record: Record, place: int) -> Product:
+        columns = self.columns
         description = " ".join([self._cell(record, column) for column in columns.description])
         if self.layout.escaped_newlines:
             description = description.replace("\\n", " ")

@@ -13,12 +13,18 @@ _BLOCK_TAGS = (
     "dt|figcaption|figure|footer|h[1-6]|head|header|hr|html|iframe|img|label|li|link|meta|o:p|ol|"
     "p|picture|pre|section|source|summary|table|tbody|td|tfoot|th|thead|tr|ul|video"
 )
+# Exported models run these patterns too, so they keep to what RE2 knows.
 # Only HTML's own tags go, so that "Cable <USB-C>" keeps its words.
-_INLINE = re.compile(rf"</?(?:{_INLINE_TAGS})(?:\s[^<>]*)?/?>", re.I)
-_BLOCK = re.compile(rf"</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>", re.I)
-_UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|svg)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
+INLINE_PATTERN = rf"(?i:</?(?:{_INLINE_TAGS})(?:\s[^<>]*)?/?>)"
+BLOCK_PATTERN = rf"(?i:</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>)"
+UNSHOWN_PATTERN = r"(?is)<!--.*?(?:-->|$)" + "".join(
+    rf"|<{tag}\b.*?(?:</{tag}\s*>|$)" for tag in ("script", "style", "svg")
+)
 # With the semicolon only: html.unescape alone would turn "Cut&copy" into "Cut©".
-_ENTITY = re.compile(r"&#?\w{1,32};")
+ENTITY_PATTERN = r"&#?\w{1,32};"
+_INLINE, _BLOCK, _UNSHOWN, _ENTITY = map(
+    re.compile, (INLINE_PATTERN, BLOCK_PATTERN, UNSHOWN_PATTERN, ENTITY_PATTERN)
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")

@@ -1,5 +1,6 @@
 """Writes tables that we compose, so that text stays text in a spreadsheet."""
 
+import contextlib
 import csv
 import gzip
 import io
@@ -80,8 +81,9 @@ def _rows(parts: Iterable[pd.DataFrame], header: bool) -> Iterator[Iterable[Any]
 def _write_workbook(path: Path, rows: Iterator[Iterable[Any]]) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("prodcls")
-    for number, row in enumerate(rows, 1):
-        if number > _SHEET_ROWS:
-            raise UserError(f"A sheet holds at most {_SHEET_ROWS:,} rows. Write a .csv file.")
-        sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
+    with contextlib.closing(sheet):
+        for number, row in enumerate(rows, 1):
+            if number > _SHEET_ROWS:
+                raise UserError(f"A sheet holds at most {_SHEET_ROWS:,} rows. Write a .csv file.")
+            sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
     book.save(path)

@@ -25,6 +25,10 @@ class Verdict:
     ends: np.ndarray
     trust: np.ndarray
 
+    @classmethod
+    def of_nothing(cls, taxonomy: Taxonomy) -> "Verdict":
+        return cls(taxonomy, np.zeros((0, len(taxonomy.ends))), np.zeros(0, int), np.zeros(0))
+
     @property
     def paths(self) -> list[CategoryPath]:
         return [self.taxonomy.ends[end] for end in self.ends]
@@ -36,6 +40,12 @@ class Verdict:
     def confidence_in(self, ends: np.ndarray) -> np.ndarray:
         """The chance that each product's whole path is the given one."""
         return _rounded(self.probabilities[np.arange(len(ends)), ends] * self.trust)
+
+    def with_rows(self, rows: np.ndarray, other: "Verdict") -> "Verdict":
+        """A copy in which `other` answers for the products `rows`."""
+        probabilities, ends, trust = self.probabilities.copy(), self.ends.copy(), self.trust.copy()
+        probabilities[rows], ends[rows], trust[rows] = other.probabilities, other.ends, other.trust
+        return Verdict(self.taxonomy, probabilities, ends, trust)
 
     def level_confidence(self) -> np.ndarray:
         """[products, depth]: the chance that the path is right down to each level, or NaN."""

@@ -25,7 +25,7 @@ _BLUE, _ORANGE, _GREY = "#1f5fa8", "#c8561b", "#8a94a0"
 _MOST_IN_A_LEGEND_COLUMN = 9
 
 
-def _axes(x_label: str, y_label: str) -> Axes:
+def new_axes(x_label: str, y_label: str) -> Axes:
     axes = Figure(figsize=(5.2, 3.5), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
@@ -33,7 +33,7 @@ def _axes(x_label: str, y_label: str) -> Axes:
     return axes
 
 
-def _data_url(axes: Axes) -> str:
+def data_url(axes: Axes) -> str:
     picture = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "prodcls"}):  # The same page every time.
         axes.figure.savefig(picture, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
@@ -41,7 +41,7 @@ def _data_url(axes: Axes) -> str:
 
 
 def reliability_plot(confidence: np.ndarray, right: np.ndarray) -> str:
-    axes, bins = _axes("Confidence", "Whole path right"), reliability(confidence, right)
+    axes, bins = new_axes("Confidence", "Whole path right"), reliability(confidence, right)
     axes.plot([0, 1], [0, 1], "--", color=_GREY, label="Perfect calibration")
     axes.plot(bins["confidence"], bins["accuracy"], "o-", color=_BLUE, label="Products in each bin")
     for row in bins.itertuples():
@@ -50,11 +50,11 @@ def reliability_plot(confidence: np.ndarray, right: np.ndarray) -> str:
     axes.set(xlim=(-0.02, 1.05), ylim=(-0.03, 1.1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
-    return _data_url(axes)
+    return data_url(axes)
 
 
 def coverage_plot(confidence: np.ndarray, right: np.ndarray) -> str:
-    axes = _axes("Products placed, most confident first", "Whole path right")
+    axes = new_axes("Products placed, most confident first", "Whole path right")
     curve = coverage_curve(confidence, right)
     axes.axhline(TARGET_ACCURACY, linestyle="--", color=_GREY, label=f"{TARGET_ACCURACY:.0%}")
     axes.plot([p.coverage for p in curve], [p.accuracy for p in curve], ".-", color=_BLUE, ms=3)
@@ -65,12 +65,12 @@ def coverage_plot(confidence: np.ndarray, right: np.ndarray) -> str:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False, loc="lower left")
-    return _data_url(axes)
+    return data_url(axes)
 
 
 def training_plot(histories: Histories, key: str, label: str, scale: float = 1) -> str:
     """A line for each fold, in its member's colour."""
-    axes = _axes("Epoch", label)
+    axes = new_axes("Epoch", label)
     palette = matplotlib.colormaps["tab10" if len(histories) <= 10 else "tab20"]
     for number, (member, folds) in enumerate(histories.items()):
         for fold, history in enumerate(folds):
@@ -80,4 +80,4 @@ def training_plot(histories: Histories, key: str, label: str, scale: float = 1) 
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     columns = 1 + len(histories) // _MOST_IN_A_LEGEND_COLUMN
     axes.legend(frameon=False, fontsize="small", ncols=columns)
-    return _data_url(axes)
+    return data_url(axes)

@@ -1,14 +1,11 @@
-"""The HTML report. Jinja escapes every text, and the page may load and run nothing but its own."""
+"""The HTML report. The page may load and run nothing but its own."""
 
 import base64
 import dataclasses
 import hashlib
-import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from importlib import resources
 
-import jinja2
 import pandas as pd
 
 from prodcls.config import Settings
@@ -16,7 +13,8 @@ from prodcls.evaluation import plots
 from prodcls.evaluation.breakdown import category_tree, confusions
 from prodcls.evaluation.confidence import TARGET_ACCURACY, calibration_error, operating_point
 from prodcls.evaluation.metrics import Comparison, Scores, interval
-from prodcls.taxonomy import CategoryPath, spell_path
+from prodcls.evaluation.pages import read_part, render_page
+from prodcls.taxonomy import CategoryPath
 
 _CONFUSED_PAIRS = 15
 _EXAMPLES = 3
@@ -41,10 +39,6 @@ class Evidence:
     histories: plots.Histories
 
 
-def _percent(share: float | None) -> str:
-    return "–" if share is None or math.isnan(share) else f"{100 * share:.1f}"
-
-
 def _estimator(comparison: Comparison) -> Callable[..., tuple[float, float, float]]:
     """Gives a score, of the whole or of one level, and the ends of its interval."""
     scores, samples = comparison.scores(), comparison.resampled_scores()
@@ -62,17 +56,10 @@ def render_report(evidence: Evidence) -> str:
     comparison = Comparison(held_out["path"], held_out["predicted"])
     confidence = held_out["confidence"].to_numpy()
     right = (held_out["path"] == held_out["predicted"]).to_numpy()
-    template, style, script = (
-        resources.files(__package__).joinpath(f"report.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
-    )
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"percent": _percent, "count": "{:,}".format, "path": spell_path}
-    return environment.from_string(template).render(
-        vars(evidence),
-        style=style,
+    script = read_part("report.js")
+    return render_page(
+        "report.html",
+        **vars(evidence),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         scores=comparison.scores(),

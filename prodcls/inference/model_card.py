@@ -7,6 +7,7 @@ from prodcls.config import Settings
 from prodcls.data.categories import Notation
 from prodcls.data.columns import Columns
 from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.shortcut import Shortcut
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import OperatingPoint
 from prodcls.run_dir import Job, RunDir
@@ -19,6 +20,7 @@ class ModelCard:
     Attributes:
         columns, notation: How the training file was laid out.
         jobs: The trained members. Those of one name are averaged.
+        shortcut: When the lexical member may answer alone, if ever.
     """
 
     settings: Settings
@@ -27,6 +29,7 @@ class ModelCard:
     jobs: list[Job]
     merger: Merger
     operating_point: OperatingPoint | None
+    shortcut: Shortcut | None = None
 
     def write(self, folder: RunDir) -> None:
         storage.write_json(folder.model, dataclasses.asdict(self))
@@ -40,7 +43,7 @@ class ModelCard:
                 else f"{folder.path} holds no model. Make one with `prodcls train`."
             )
         stored = storage.read_json(folder.model)
-        point = stored["operating_point"]
+        point, shortcut = stored["operating_point"], stored.get("shortcut")
         return cls(
             Settings.from_dict(stored["settings"]),
             Columns.from_dict(stored["columns"]),
@@ -48,4 +51,5 @@ class ModelCard:
             [Job(**job) for job in stored["jobs"]],
             Merger(**stored["merger"]),
             OperatingPoint(**point) if point else None,
+            Shortcut(Merger(**shortcut["merger"]), shortcut["threshold"]) if shortcut else None,
         )

@@ -2,6 +2,7 @@
 
 import gc
 
+import numpy as np
 import pandas as pd
 
 from prodcls import storage
@@ -16,21 +17,27 @@ from prodcls.taxonomy import Taxonomy
 # Past this many bytes of weights, as in the paper's 85 models, one is loaded at a time.
 _RESIDENT_BYTES = 2 * 10**9
 _SCORES_AT_ONCE = 4_000_000
+_MOST_PRODUCTS_AT_ONCE = 4096
 
 
 class Predictor:
-    def __init__(self, folder: RunDir) -> None:
-        self._folder = folder
+    """Unless `exact`, a model's encoder runs in int8, and only where the lexical member is unsure.
+
+    A run of the paper's pipeline is always exact, so that it repeats its own predictions.
+    """
+
+    def __init__(self, folder: RunDir, exact: bool = False) -> None:
+        self._folder, self.exact = folder, exact
         self.card = ModelCard.read(folder)
         self.taxonomy = Taxonomy.from_json(storage.read_json(folder.taxonomy))
-        files = (file for job in self.card.jobs for file in folder.job(job).member.path.rglob("*"))
-        self._stays_loaded = sum(file.stat().st_size for file in files) <= _RESIDENT_BYTES
+        self._is_fast = not exact and all(job.fold is None for job in self.card.jobs)
+        self._stays_loaded = folder.weight_bytes(self.card.jobs) <= _RESIDENT_BYTES
         self._loaded: dict[Job, Member] = {}
 
     @property
     def chunk_size(self) -> int:
         """How many products to pass to `judge` at once."""
-        return max(256, min(10_000, _SCORES_AT_ONCE // self.taxonomy.choice_count))
+        return max(256, min(_MOST_PRODUCTS_AT_ONCE, _SCORES_AT_ONCE // self.taxonomy.choice_count))
 
     def load_members(self) -> None:
         """Loads now what would otherwise be loaded at the first product."""
@@ -38,11 +45,23 @@ class Predictor:
             self._loaded = {job: self._load(job) for job in self.card.jobs}
 
     def judge(self, products: pd.DataFrame) -> Verdict:
-        members = {
-            name: average(self._predict(j, products) for j in self.card.jobs if j.member == name)
-            for name in self.card.merger.weights
-        }
-        return self.card.merger.merge(self.taxonomy, members)
+        if not self._is_fast or self.card.shortcut is None:
+            return self._merge(products, {})
+        lexical = self._opinion(LEXICAL, products)
+        alone = self.card.shortcut.merger.merge(self.taxonomy, {LEXICAL: lexical})
+        unsure = np.flatnonzero(alone.confidence < self.card.shortcut.threshold)
+        if len(unsure) == 0:
+            return alone
+        return alone.with_rows(
+            unsure, self._merge(products.iloc[unsure], {LEXICAL: lexical[unsure]})
+        )
+
+    def _merge(self, products: pd.DataFrame, known: dict[str, Probabilities]) -> Verdict:
+        others = {n: self._opinion(n, products) for n in self.card.merger.weights if n not in known}
+        return self.card.merger.merge(self.taxonomy, known | others)
+
+    def _opinion(self, name: str, products: pd.DataFrame) -> Probabilities:
+        return average(self._predict(job, products) for job in self.card.jobs if job.member == name)
 
     def _predict(self, job: Job, products: pd.DataFrame) -> Probabilities:
         if job not in self._loaded:
@@ -54,11 +73,8 @@ class Predictor:
 
     def _load(self, job: Job) -> Member:
         # Imported late, so that a mistake in the input is reported before TensorFlow loads.
-        folder = self._folder.job(job).member
-        if job.member == LEXICAL:
-            from prodcls.modeling.lexical_member import LexicalMember
+        from prodcls.inference.members import load_member
+        from prodcls.modeling.int8_member import accelerated
 
-            return LexicalMember.load(folder, self.taxonomy)
-        from prodcls.modeling.encoder_member import EncoderMember
-
-        return EncoderMember.load(job.member, folder, self.taxonomy, self.card.settings)
+        member = load_member(self._folder, job, self.taxonomy, self.card.settings)
+        return accelerated(member) if self._is_fast else member

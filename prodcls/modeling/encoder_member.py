@@ -97,16 +97,19 @@ class EncoderMember:
         return member
 
 
+def batches_by_length(lengths: np.ndarray) -> list[np.ndarray]:
+    order = np.argsort(lengths, kind="stable")
+    return np.split(order, range(_PREDICTION_BATCH, len(order), _PREDICTION_BATCH))
+
+
 def _in_batches(
     compute: Callable[[Tokens], tf.Tensor], tokens: TokenRows, rows: np.ndarray
 ) -> np.ndarray:
     """Computes for products of like length together, and answers in the order of `rows`."""
-    order = np.argsort(tokens.lengths[rows], kind="stable")
     results = np.empty((0, 0), np.float32)
-    for start in range(0, len(rows), _PREDICTION_BATCH):
-        batch = order[start : start + _PREDICTION_BATCH]
+    for batch in batches_by_length(tokens.lengths[rows]):
         values = compute(tokens.pad(rows[batch])).numpy()
-        if start == 0:
+        if len(results) == 0:
             results = np.empty((len(rows), values.shape[1]), np.float32)
         results[batch] = values
     return results

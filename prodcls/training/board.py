@@ -11,7 +11,12 @@ from prodcls.config import Settings
 
 
 class Board:
-    def __init__(self, folder: Path, settings: Settings, step: int) -> None:
+    """With no folder, it writes nothing."""
+
+    def __init__(self, folder: Path | None, settings: Settings, step: int) -> None:
+        self._writer = tf.summary.create_noop_writer()
+        if folder is None:
+            return
         self._writer = tf.summary.create_file_writer(str(folder))
         values = {
             name: ",".join(value) if isinstance(value, tuple) else value

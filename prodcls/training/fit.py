@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 
 from prodcls.config import Resources, Settings
 from prodcls.ensemble.voting import descend
@@ -22,9 +21,9 @@ from prodcls.taxonomy import TINY
 from prodcls.training.batches import BatchPlan
 from prodcls.training.board import Board
 from prodcls.training.examples import encoder_examples
-from prodcls.training.hardware import default_strategy
 from prodcls.training.state import TrainingState
 from prodcls.training.step import Stepper
+from prodcls.training.team import Team
 
 _log = logging.getLogger(__name__)
 _WARM_UP_SHARE = 0.08
@@ -57,15 +56,18 @@ class EncoderFit:
         settings: Settings,
         resources: Resources,
         folder: JobDir,
-        strategy: tf.distribute.Strategy | None = None,
+        team: Team,
     ) -> None:
-        self._settings, self._folder = settings, folder
-        strategy = strategy or default_strategy()
-        with strategy.scope():
+        self._settings, self._folder, self._team = settings, folder, team
+        with team.strategy.scope():
             self.member = make_member()
-            self._stepper = Stepper(self.member, settings, strategy)
-        self._state = TrainingState(folder, self._stepper, resources.checkpoint_seconds)
+            self._stepper = Stepper(self.member, settings, team.strategy)
+        self._state = TrainingState(
+            folder, self._stepper, resources.checkpoint_seconds, team.is_chief
+        )
         self.position = self._state.position
+        if len(set(team.gather(self.position.step))) > 1:
+            raise UserError(f"The workers found different states. All must share {folder.path}.")
 
         examples = encoder_examples(products, self.member.taxonomy, settings)
         self._tokens = self.member.tokenizer(examples)
@@ -75,7 +77,7 @@ class EncoderFit:
         self._plan = BatchPlan(self._tokens.lengths, self._ends, settings, fresh)
 
     def run(self, held_out: pd.DataFrame, label: str) -> None:
-        """Leaves the member with its best weights."""
+        """Leaves the chief's member with its best weights."""
         position, plan = self.position, self._plan
         if position.step:
             _log.info("%s: resuming at step %d", label, position.step)
@@ -83,7 +85,8 @@ class EncoderFit:
             self._start_heads_at_centroids()
         held_out_tokens = self.member.tokenizer(held_out) if len(held_out) else None
         progress = Progress(label, "steps", plan.steps, position.step)
-        with contextlib.closing(Board(self._folder.logs, self._settings, position.step)) as board:
+        logs = self._folder.logs if self._team.is_chief else None
+        with contextlib.closing(Board(logs, self._settings, position.step)) as board:
             while len(position.history) < plan.epochs and not self._out_of_patience():
                 self._train_epoch(board, progress)
                 scores = self._score(held_out, held_out_tokens, board) if held_out_tokens else {}
@@ -121,6 +124,11 @@ class EncoderFit:
             progress.advance()
 
     def _score(self, held_out: pd.DataFrame, tokens: TokenRows, board: Board) -> dict[str, Any]:
+        """Every worker gets the chief's F1, so that all stop after the same epoch."""
+        scores = self._measure(held_out, tokens, board) if self._team.is_chief else {"f1": 0.0}
+        return scores | {"f1": self._team.gather(scores["f1"])[0]}
+
+    def _measure(self, held_out: pd.DataFrame, tokens: TokenRows, board: Board) -> dict[str, Any]:
         taxonomy = self.member.taxonomy
         conditionals = self.member.predict_tokens(tokens).conditionals
         predicted = descend(taxonomy, [conditionals])

@@ -37,16 +37,21 @@ class Position:
         self.seconds += seconds
 
     def close_epoch(self, scores: dict[str, Any]) -> None:
-        speed = self.examples / self.seconds
-        self.history.append({"loss": self.loss_sum / self.examples, "speed": speed, **scores})
+        pace = {"seconds": self.seconds, "speed": self.examples / self.seconds}
+        self.history.append({"loss": self.loss_sum / self.examples, **pace, **scores})
         self.loss_sum, self.examples, self.seconds = 0.0, 0, 0.0
 
 
 class TrainingState:
-    """Saves weights, Adam's moments and the position as one checkpoint, so that they agree."""
+    """Saves weights, Adam's moments and the position as one checkpoint, so that they agree.
 
-    def __init__(self, folder: JobDir, stepper: Stepper, interval_seconds: float) -> None:
-        self._folder, self._interval = folder, interval_seconds
+    Every worker reads it at the start, and only the chief `writes`.
+    """
+
+    def __init__(
+        self, folder: JobDir, stepper: Stepper, interval_seconds: float, writes: bool
+    ) -> None:
+        self._folder, self._interval, self._writes = folder, interval_seconds, writes
         self._text = tf.Variable("", trainable=False)
         self._weights = tf.train.Checkpoint(weights=stepper.variables)
         everything = tf.train.Checkpoint(
@@ -60,6 +65,8 @@ class TrainingState:
             self.position = Position(**json.loads(self._text.numpy()))
 
     def save(self) -> None:
+        if not self._writes:
+            return
         self._text.assign(json.dumps(dataclasses.asdict(self.position)))
         self._manager.save()
         # Only now: the checkpoint before this one may have named an earlier best epoch.
@@ -72,10 +79,11 @@ class TrainingState:
 
     def keep_as_best(self, score: float) -> None:
         self.position.best_epoch, self.position.best_score = len(self.position.history), score
-        self._weights.write(self._best_prefix())
+        if self._writes:
+            self._weights.write(self._best_prefix())
 
     def restore_best(self) -> None:
-        if self.position.best_epoch:
+        if self._writes and self.position.best_epoch:
             self._weights.read(self._best_prefix()).assert_existing_objects_matched()
 
     def _best_prefix(self) -> str:

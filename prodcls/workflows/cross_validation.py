@@ -8,7 +8,7 @@ from prodcls.modeling.pretrained import find_encoder
 from prodcls.run_dir import Job
 from prodcls.workflows.merging import MergedRound, pseudo_label, vote
 from prodcls.workflows.run import Run
-from prodcls.workflows.scheduler import find_slots, run_jobs
+from prodcls.workflows.scheduler import Task, find_slots, run_tasks
 
 _log = logging.getLogger(__name__)
 _LEXICAL_BYTES_PER_PRODUCT = 2500
@@ -50,6 +50,10 @@ def cross_validate(run: Run, resources: Resources) -> list[MergedRound]:
     for round in rounds:
         if round > 1:
             _log.info("%d test products have pseudo labels", pseudo_label(run))
-        run_jobs(run.folder, run.jobs(round), slots, resources)
+        tasks = [
+            Task(str(j), run.folder.job(j), "train_fold", {"run_dir": run.folder.path, **vars(j)})
+            for j in run.jobs(round)
+        ]
+        run_tasks(tasks, slots, resources)
         merged.append(vote(run, round))
     return merged

@@ -1,8 +1,9 @@
 """Trains one member on one fold, or on all products."""
 
+import contextlib
 import logging
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,10 +12,16 @@ from prodcls.config import LEXICAL, REPRESENTATIONS, Resources
 from prodcls.data.folds import text_keys
 from prodcls.errors import UserError
 from prodcls.modeling.pretrained import find_encoder
-from prodcls.probabilities import Member, write_probabilities
+from prodcls.probabilities import write_probabilities
 from prodcls.progress import spell_duration
 from prodcls.run_dir import Job
 from prodcls.workflows.run import Run
+from prodcls.workflows.workers import Role
+
+if TYPE_CHECKING:
+    from prodcls.modeling.encoder_member import EncoderMember
+    from prodcls.modeling.lexical_member import LexicalMember
+    from prodcls.training.team import Team
 
 _log = logging.getLogger(__name__)
 
@@ -35,8 +42,7 @@ def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
     return training, held_out
 
 
-def run_job(run: Run, job: Job, resources: Resources) -> None:
-    """Trains, then writes the weights, the probability files and last of all the result."""
+def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> None:
     run.check_round(job.round)
     if job.member not in run.settings.members:
         members = ", ".join(run.settings.members)
@@ -44,29 +50,51 @@ def run_job(run: Run, job: Job, resources: Resources) -> None:
     if job.fold is not None and job.fold not in run.folds:
         raise UserError(f"This run has no fold {job.fold}. Choose from 0 to {run.folds[-1]}.")
     folder = run.folder.job(job)
+    if role == "worker":
+        if folder.is_finished or job.member == LEXICAL:
+            _log.info("%s: nothing for this worker to do", job)
+        else:
+            with _team(role) as team:
+                _train(run, job, *split_products(run, job), resources, team)
+        return
     with folder.locked():
         if folder.is_finished:
             _log.info("%s: already finished", job)
         else:
-            _log.info("%s: training", job)
-            started = time.monotonic()
-            training, held_out = split_products(run, job)
-            member, record = _train(run, job, training, held_out, resources)
-            member.save(folder.member)
-            for path, products in ((folder.held_out, held_out), (folder.test, run.test)):
-                if len(products) and job.fold is not None:
-                    write_probabilities(
-                        path, products["id"], member.predict(products), run.taxonomy
-                    )
-            storage.write_json(folder.result, {"products": len(training), **record})
-            _log.info("%s: finished in %s", job, spell_duration(time.monotonic() - started))
+            with _team("alone" if job.member == LEXICAL else role) as team:
+                _train_and_write(run, job, resources, team)
         folder.tidy()
 
 
+def _team(role: Role) -> contextlib.AbstractContextManager["Team"]:
+    # Imported late, here and below, so that a refusal does not wait for TensorFlow.
+    from prodcls.training.team import Team
+
+    return contextlib.nullcontext(Team()) if role == "alone" else Team.joined(role == "chief")
+
+
+def _train_and_write(run: Run, job: Job, resources: Resources, team: "Team") -> None:
+    """Writes the weights, the probability files and last of all the result."""
+    _log.info("%s: training", job)
+    folder, started = run.folder.job(job), time.monotonic()
+    training, held_out = split_products(run, job)
+    member, record = _train(run, job, training, held_out, resources, team)
+    member.save(folder.member)
+    for path, products in ((folder.held_out, held_out), (folder.test, run.test)):
+        if len(products) and job.fold is not None:
+            write_probabilities(path, products["id"], member.predict(products), run.taxonomy)
+    storage.write_json(folder.result, {"products": len(training), **record})
+    _log.info("%s: finished in %s", job, spell_duration(time.monotonic() - started))
+
+
 def _train(
-    run: Run, job: Job, training: pd.DataFrame, held_out: pd.DataFrame, resources: Resources
-) -> tuple[Member, dict[str, Any]]:
-    # Imported late, so that a refusal does not wait for TensorFlow.
+    run: Run,
+    job: Job,
+    training: pd.DataFrame,
+    held_out: pd.DataFrame,
+    resources: Resources,
+    team: "Team",
+) -> tuple["EncoderMember | LexicalMember", dict[str, Any]]:
     if job.member == LEXICAL:
         from prodcls.training.lexical import fit_lexical
 
@@ -87,6 +115,6 @@ def _train(
 
     if job.fold is None:  # Going on from the first fold costs a fraction of starting again.
         training = training.assign(fresh=training["fold"] == 0)
-    fit = EncoderFit(make_member, training, run.settings, resources, run.folder.job(job))
+    fit = EncoderFit(make_member, training, run.settings, resources, run.folder.job(job), team)
     fit.run(held_out, str(job))
     return fit.member, {"history": fit.position.history, "best_epoch": fit.position.best_epoch}

@@ -6,9 +6,11 @@ import functools
 import numpy as np
 from scipy import special
 
+from prodcls.config import LEXICAL
 from prodcls.data.writers import write_table
 from prodcls.ensemble.decoding import Verdict, prediction_table
 from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.shortcut import Shortcut, fit_shortcut
 from prodcls.ensemble.voting import average, descend
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import OperatingPoint, operating_point
@@ -98,12 +100,17 @@ class MergedRound:
 
         return self.merger.merge(run.taxonomy, {n: folds_averaged(n) for n in self.merger.weights})
 
+    def _shortcut(self) -> Shortcut | None:
+        if self.run.kind != "model" or not self.merger.weights.keys() > {LEXICAL}:
+            return None
+        ends = self.run.held_out["end"].to_numpy()
+        return fit_shortcut(self._held_out_members, ends, self.held_out)
+
     def write_card(self, jobs: list[Job]) -> None:
         """Makes the folder a finished model, served by those of `jobs` that have a say."""
         run, used = self.run, [job for job in jobs if job.member in self.merger.weights]
-        card = ModelCard(
-            run.settings, run.columns, run.notation, used, self.merger, self.operating_point
-        )
+        merging = self.merger, self.operating_point, self._shortcut()
+        card = ModelCard(run.settings, run.columns, run.notation, used, *merging)
         card.write(run.folder)
 
 

@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,25 +15,44 @@ from prodcls.data import fill
 from prodcls.data.catalogue import product_frame
 from prodcls.data.categories import Notation
 from prodcls.data.reader import Product, ProductReader
-from prodcls.data.writers import refuse_to_overwrite, write_table
+from prodcls.data.writers import check_table_name, refuse_to_overwrite, write_table
 from prodcls.ensemble.decoding import Verdict, candidate_columns, prediction_table
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
-from prodcls.progress import Progress
-from prodcls.taxonomy import CategoryPath
+from prodcls.progress import progress_bar
 
 _log = logging.getLogger(__name__)
 _CANDIDATES = 3
 
 
 def judge_in_chunks(
-    predictor: Predictor, products: Iterable[Product]
+    predictor: Predictor, products: Iterable[Product], advance: Callable[[int], object]
 ) -> Iterator[tuple[pd.DataFrame, Verdict]]:
-    remaining, progress = iter(products), Progress("predict", "products")
+    remaining = iter(products)
     while chunk := list(itertools.islice(remaining, predictor.chunk_size)):
         frame = product_frame(chunk)
         yield frame, predictor.judge(frame)
-        progress.advance(len(frame))
+        advance(len(frame))
+
+
+class Shard(NamedTuple):
+    """One of several stretches of a file's products. End to end, they are the file."""
+
+    number: int = 0
+    parts: int = 1
+
+    def of(self, products: int) -> range:
+        return range(*(products * n // self.parts for n in (self.number, self.number + 1)))
+
+
+class OutputForm(NamedTuple):
+    top_k: int = 1
+    min_confidence: float = 0.0
+    as_submission: bool = False  # MWPD's format.
+
+    def table(self, verdict: Verdict, ids: pd.Series) -> pd.DataFrame:
+        table = prediction_table(verdict, self.top_k, self.min_confidence, ids)
+        return table.filter(regex=r"^(id|level_\d+)$") if self.as_submission else table
 
 
 def predict_file(
@@ -40,22 +60,25 @@ def predict_file(
     source: Path,
     output: Path,
     options: ReadOptions,
-    top_k: int,
-    min_confidence: float,
-    as_submission: bool,
+    form: OutputForm,
+    shard: Shard,
 ) -> int:
-    """Returns the number of products. `as_submission` writes MWPD's format."""
+    """Returns the number of products written."""
     refuse_to_overwrite(output, [source])
-    reader = ProductReader.open(source, options, predictor.card.columns, wanted="text")
-    tables: Iterable[pd.DataFrame] = (
-        prediction_table(verdict, top_k, min_confidence, products["id"])
-        for products, verdict in judge_in_chunks(predictor, reader)
+    check_table_name(output)
+    counter, reader = (
+        ProductReader.open(source, options, predictor.card.columns, wanted="text") for _ in range(2)
     )
-    if as_submission:
-        tables = (table.filter(regex=r"^(id|level_\d+)$") for table in tables)
-    write_table(output, tables, header=not as_submission)
-    _log.info("Read %s", reader.describe())
-    return reader.products
+    # Counting first also finds a broken row now, and not after hours of predicting.
+    span = shard.of(counter.count())
+    _log.info("Read %s", counter.describe())
+    with progress_bar("predict", "products", len(span)) as advance:
+        chunks = judge_in_chunks(predictor, reader.between(span.start, span.stop), advance)
+        tables: Iterable[pd.DataFrame] = (form.table(v, products["id"]) for products, v in chunks)
+        if not span:  # There are more shards than products.
+            tables = [form.table(Verdict.of_nothing(predictor.taxonomy), pd.Series([]))]
+        write_table(output, tables, header=not form.as_submission)
+    return len(span)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,40 +103,37 @@ def fill_file(
     if threshold is None:
         point = predictor.card.operating_point
         threshold = point.threshold if point else TARGET_ACCURACY
-    reader = ProductReader.open(source, options, predictor.card.columns)
-    fill.check_fillable(reader, output)
-    official_ids = predictor.taxonomy.official_ids
-    known_ids, plain_labels = set(official_ids.values()), set()
+    survey, reader = (ProductReader.open(source, options, predictor.card.columns) for _ in range(2))
+    fill.check_fillable(survey, output)
+    depths, official_ids = Counter[int](), predictor.taxonomy.official_ids
+    known_ids, has_ids = set(official_ids.values()), False
+    for product in survey:
+        depths[len(product.path)] += 1
+        has_ids |= len(product.path) == 1 and product.path[0] in known_ids
+    _log.info("Read %s", survey.describe())
 
-    def unlabelled() -> Iterator[Product]:
-        for product in reader:
-            if len(product.path) == 1:
-                plain_labels.add(product.path[0])
-            elif not product.path:
-                yield product
-
-    sure_paths: dict[int, CategoryPath] = {}
-    unsure = []
-    for products, verdict in judge_in_chunks(predictor, unlabelled()):
-        is_sure = verdict.confidence >= threshold
-        sure_paths |= itertools.compress(
-            zip(products["place"], verdict.paths, strict=True), is_sure
-        )
-        candidates = candidate_columns(verdict, _CANDIDATES)
-        unsure.append(products[["id", "name"]].assign(**candidates)[~is_sure])
-    _log.info("Read %s", reader.describe())
-
-    notation = Notation(as_id=True) if plain_labels & known_ids else reader.notation
+    notation = Notation(as_id=True) if has_ids else survey.notation
     if notation is None:  # The file has no path to copy. Perhaps it is laid out like the first.
-        same_layout = reader.columns.category == predictor.card.columns.category
+        same_layout = survey.columns.category == predictor.card.columns.category
         notation = predictor.card.notation if same_layout else Notation()
-    changes: dict[int, dict[str, Any]] = {
-        place: fill.category_cells(reader, path, notation, official_ids.get(path, ""))
-        for place, path in sure_paths.items()
-    }
-    write_table(review, unsure or [pd.DataFrame(columns=["id", "name"])])
-    fill.write_filled(reader, changes, output)
-    to_review = sum(map(len, unsure))
-    return FillOutcome(
-        threshold, reader.products - len(changes) - to_review, len(changes), to_review
+    fills = fill.Fills(
+        [
+            fill.category_cells(survey, path, notation, official_ids.get(path, ""))
+            for path in predictor.taxonomy.ends
+        ]
     )
+
+    def unsure(advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
+        unlabelled = (product for product in reader if not product.path)
+        for products, verdict in judge_in_chunks(predictor, unlabelled, advance):
+            is_sure = verdict.confidence >= threshold
+            fills.add(products["place"][is_sure], verdict.ends[is_sure])
+            candidates = candidate_columns(verdict, _CANDIDATES)
+            yield products[["id", "name"]].assign(**candidates)[~is_sure]
+
+    with progress_bar("predict", "products", depths[0]) as advance:
+        write_table(
+            review, unsure(advance) if depths[0] else [pd.DataFrame(columns=["id", "name"])]
+        )
+    fill.write_filled(survey, fills, output)
+    return FillOutcome(threshold, survey.products - depths[0], len(fills), depths[0] - len(fills))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from prodcls import storage
-from prodcls.config import Settings
+from prodcls.config import Options, Settings
 from prodcls.data.catalogue import TEXT_COLUMNS, Catalogue, fingerprint
 from prodcls.data.categories import Notation
 from prodcls.data.columns import Columns
@@ -125,7 +125,7 @@ class RunRequest:
         return changed_data + setting_differences(old, self.manifest["settings"])
 
 
-def setting_differences(stored: Settings, given: dict[str, Any]) -> list[str]:
+def setting_differences(stored: Options, given: dict[str, Any]) -> list[str]:
     def spell(value: Any) -> str:
         return ",".join(value) if isinstance(value, list | tuple) else str(value)
 

@@ -1,19 +1,29 @@
-"""Runs fold jobs as separate processes, one at a time on each GPU."""
+"""Runs jobs as separate processes, one at a time on each GPU."""
 
 import os
 import shutil
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 from prodcls.config import Resources
 from prodcls.errors import JobError
-from prodcls.run_dir import Job, RunDir
+from prodcls.run_dir import JobDir
 
 _POLL_SECONDS = 0.2
 
 # The environment variables that confine a job to its share of the machine.
 Slot = dict[str, str]
+
+
+class Task(NamedTuple):
+    """A command of ours, and the folder that it finishes."""
+
+    name: str
+    folder: JobDir
+    command: str
+    flags: dict[str, object]
 
 
 def _visible_gpus() -> list[str]:
@@ -38,25 +48,25 @@ def find_slots(resources: Resources) -> list[Slot]:
     return [threads] * jobs
 
 
-def run_jobs(folder: RunDir, jobs: list[Job], slots: list[Slot], resources: Resources) -> None:
-    """After a failure no new job starts, since the others would most likely fail alike."""
-    waiting, free = list(jobs), list(slots)
+def run_tasks(tasks: list[Task], slots: list[Slot], resources: Resources) -> None:
+    """After a failure no new task starts, since the others would most likely fail alike."""
+    waiting, free = list(tasks), list(slots)
     failures: list[str] = []
-    running: dict[subprocess.Popen, tuple[Job, Slot]] = {}
+    running: dict[subprocess.Popen, tuple[Task, Slot]] = {}
     try:
         while running or (waiting and not failures):
             if waiting and free and not failures:
-                job = waiting.pop(0)
-                if _is_needed(folder, job):
+                task = waiting.pop(0)
+                if _is_needed(task.folder):
                     slot = free.pop(0)
-                    running[_start(folder, job, slot, resources)] = job, slot
+                    running[_start(task, slot, resources)] = task, slot
                 continue
             time.sleep(_POLL_SECONDS)
             for process in [process for process in running if process.poll() is not None]:
-                job, slot = running.pop(process)
+                task, slot = running.pop(process)
                 free.append(slot)
                 if process.returncode:
-                    failures.append(f"{job} (exit status {process.returncode})")
+                    failures.append(f"{task.name} (exit status {process.returncode})")
     finally:
         for process in running:
             process.terminate()
@@ -65,23 +75,17 @@ def run_jobs(folder: RunDir, jobs: list[Job], slots: list[Slot], resources: Reso
         raise JobError(f"Failed: {'; '.join(failures)}. The same command goes on from there.")
 
 
-def _is_needed(folder: RunDir, job: Job) -> bool:
-    job_folder = folder.job(job)
+def _is_needed(folder: JobDir) -> bool:
     # A job outlives a scheduler that was killed outright. Let it end instead of refusing.
-    with job_folder.locked(wait=True):
-        if job_folder.is_finished:
-            job_folder.tidy()
-        return not job_folder.is_finished
+    with folder.locked(wait=True):
+        if folder.is_finished:
+            folder.tidy()
+        return not folder.is_finished
 
 
-def _start(folder: RunDir, job: Job, slot: Slot, resources: Resources) -> subprocess.Popen:
-    flags = {
-        "run_dir": folder.path,
-        "member": job.member,
-        "fold": job.fold,
-        "round": job.round,
-        "checkpoint_seconds": resources.checkpoint_seconds,
-    }
-    command = [sys.executable, "-m", "prodcls", "train_fold"]
+def _start(task: Task, slot: Slot, resources: Resources) -> subprocess.Popen:
+    flags = task.flags | {"checkpoint_seconds": resources.checkpoint_seconds}
+    command = [sys.executable, "-m", "prodcls", task.command]
     command += [f"--{name}={value}" for name, value in flags.items()]
-    return subprocess.Popen(command, env=os.environ | slot)
+    # Each job is whole in itself, and must not wait for workers.
+    return subprocess.Popen(command, env=os.environ | slot | {"TF_CONFIG": "{}"})

@@ -16,10 +16,14 @@ _SNIFFED_CHARACTERS = 4096
 _ARRAY_START = re.compile(r'\[\s*[{\]]|\{\s*"(products|items|data|records)"\s*:\s*\[\s*\{', re.I)
 
 
-def open_table(path: Path, encoding: str, score: HeaderScore) -> Table:
-    """The content decides the format, since MWPD's `.json` files, for one, are JSON Lines."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+
+
+def open_table(path: Path, encoding: str, score: HeaderScore) -> Table:
+    """The content decides the format, since MWPD's `.json` files, for one, are JSON Lines."""
+    require_file(path)
     with readable(path, encoding):
         table = _open(path, encoding, score)
     records = table.records

@@ -1,0 +1,28 @@
+"""Exports a model for TensorFlow Serving, or its fine-tuned encoder as a TF1 checkpoint."""
+
+from prodcls.cli.arguments import Arguments
+from prodcls.run_dir import RunDir
+from prodcls.workflows.exporting import export_checkpoint, export_saved_model, pick_job
+
+
+def define(arguments: Arguments) -> None:
+    arguments.add("model_dir", "", "A model or a run.", required=True)
+    arguments.add("output_dir", "", "A SavedModel goes into it as the next version.", required=True)
+    arguments.add("format", "saved_model", "`saved_model` or `checkpoint`.")
+    arguments.add("member", "", "Export this member alone.")
+    arguments.add("fold", 0, "With --member, which of a run's folds.")
+
+
+def run(arguments: Arguments) -> None:
+    if arguments["format"] not in ("saved_model", "checkpoint"):
+        raise arguments.error("--format is `saved_model` or `checkpoint`")
+    if arguments.given("fold") and not arguments["member"]:
+        raise arguments.error("--fold needs a --member")
+    folder, output = RunDir(arguments.path("model_dir")), arguments.path("output_dir")
+    fold = arguments["fold"] if arguments.given("fold") else None
+    only = pick_job(folder, arguments["member"], fold) if arguments["member"] else None
+    if arguments["format"] == "checkpoint":
+        print(f"The encoder of {export_checkpoint(folder, output, only)}: {output}")
+    else:
+        version, inputs = export_saved_model(folder, output, only)
+        print(f"SavedModel: {version}\nInputs of serving_default: {', '.join(inputs)}")

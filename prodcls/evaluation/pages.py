@@ -1,0 +1,35 @@
+"""Fills the HTML templates. Jinja escapes every text."""
+
+import math
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from prodcls.taxonomy import spell_path
+
+
+def read_part(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None or math.isnan(share) else f"{100 * share:.1f}"
+
+
+def _figure(value: float, form: str) -> str:
+    return "–" if math.isnan(value) else format(value, form)
+
+
+def render_page(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "percent": _percent,
+        "figure": _figure,
+        "count": "{:,}".format,
+        "path": spell_path,
+    }
+    page = environment.from_string(read_part(template))
+    return page.render(values, style=read_part("report.css"))

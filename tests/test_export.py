@@ -1,0 +1,183 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+
+from prodcls.config import Settings
+from prodcls.data import text
+from prodcls.ensemble.decoding import prediction_table
+from prodcls.ensemble.merger import Merger
+from prodcls.inference import graph_merging, saved_model
+from prodcls.inference.graph_text import TextCleaner
+from prodcls.modeling.encoder_member import EncoderMember
+from prodcls.modeling.encoding import Mode
+from prodcls.modeling.pretrained import find_encoder
+from prodcls.modeling.weights import load_encoder
+from prodcls.probabilities import Probabilities
+from prodcls.taxonomy import Taxonomy
+from prodcls.workflows import exporting
+from tests.helpers import (
+    SAMPLE,
+    ok,
+    python,
+    random_conditionals,
+    random_taxonomy,
+    read_csv,
+    refusal,
+    write_csv,
+)
+from tests.test_bert import TOKENS
+
+TEST = SAMPLE / "test.csv"
+SERVE_ALONE = """
+import csv, json, sys
+import tensorflow as tf, tensorflow_text
+sys.modules.update(dict.fromkeys(["prodcls", "official"]))
+rows = list(csv.DictReader(open(sys.argv[2], encoding="utf-8")))
+serve = tf.saved_model.load(sys.argv[1]).signatures["serving_default"]
+answer = serve(**{key: tf.constant([row[key] for row in rows]) for key in ("name", "description")})
+lists = {key: value.numpy().tolist() for key, value in answer.items()}
+print(json.dumps(lists, default=bytes.decode))
+"""
+
+
+def as_table(outputs):
+    table = pd.DataFrame({key: value.numpy() for key, value in outputs.items()})
+    return table.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
+
+
+def served(folder, inputs):
+    serve = tf.saved_model.load(folder).signatures["serving_default"]
+    return as_table(serve(**{key: tf.constant(list(inputs[key]), tf.string) for key in inputs}))
+
+
+def assert_agree(table, expected):
+    assert set(table) == set(expected) - {"id"}
+    for column in table:
+        if column.endswith("confidence"):
+            wanted = pd.to_numeric(expected[column]).fillna(0)
+            np.testing.assert_allclose(table[column], wanted, atol=3e-4)
+        else:
+            assert list(table[column]) == list(expected[column])
+
+
+def exactly_predicted(model, source, folder):
+    ok("predict", model_dir=model, input=source, output=folder / "exact.csv", exact=True)
+    return read_csv(folder / "exact.csv")
+
+
+def test_the_default_model_is_served_by_tensorflow_alone(blended_model, tmp_path):
+    table = read_csv(TEST)
+    table["description"] = "<style>p {}</style><p>" + table["description"].str.replace(" ", "&#32;")
+    table.loc[0, ["name", "description"]] = ""
+    table.to_csv(tmp_path / "a.csv", index=False)
+    ok("export", model_dir=blended_model, output_dir=tmp_path / "served")
+    result = python("-c", SERVE_ALONE, tmp_path / "served/1", tmp_path / "a.csv")
+    assert result.returncode == 0, result.stderr
+    expected = exactly_predicted(blended_model, tmp_path / "a.csv", tmp_path)
+    assert_agree(pd.DataFrame(json.loads(result.stdout)), expected)
+
+
+def test_a_lexical_model_with_extra_columns_and_the_next_version(tmp_path):
+    rows = [[f"Item {n}", *[("Acme", "A"), ("Zeta", "Z > Y")][n % 2]] for n in range(70)]
+    source = write_csv(tmp_path / "a.csv", [["name", "Brand Name", "category"], *rows])
+    flags = {"recipe": "lexical", "extra_columns": "Brand Name", "min_held_out": 1}
+    ok("train", train=source, model_dir=tmp_path / "m", **flags)
+    (tmp_path / "served/7").mkdir(parents=True)
+    result = ok("export", model_dir=tmp_path / "m", output_dir=tmp_path / "served")
+    assert "name, description, brand_name" in result.out
+    assert sorted(path.name for path in (tmp_path / "served").iterdir()) == ["7", "8"]
+    inputs = pd.DataFrame(rows, columns=["name", "brand_name", "description"]).assign(
+        description=""
+    )
+    table = served(tmp_path / "served/8", inputs)
+    assert_agree(table, exactly_predicted(tmp_path / "m", source, tmp_path))
+    assert served(tmp_path / "served/8", inputs[:0]).empty
+
+
+def test_input_names_are_distinct_identifiers():
+    names = exporting.input_names(["URL", "Марка", "Name", "u-r-l", "U R L", "3D"])
+    assert names[2:] == ["url", "extra_2", "extra_3", "u_r_l", "extra_5", "extra_6"]
+
+
+def test_a_voted_run_and_one_of_its_folds(demo, tmp_path):
+    folder, inputs = demo[0], read_csv(TEST)[["name", "description"]]
+    ok("export", model_dir=folder, output_dir=tmp_path)
+    assert_agree(served(tmp_path / "1", inputs), read_csv(folder / "predictions.csv"))
+    ok("export", model_dir=folder, output_dir=tmp_path, member="cnn", fold=1)
+    with np.load(folder / "round_2/cnn/fold_1/test.npz") as stored:
+        tops = stored["conditionals"][:, : read_csv(TEST)["category"].str.split().str[0].nunique()]
+    levels = served(tmp_path / "2", inputs)["level_1"]
+    assert list(pd.factorize(levels, sort=True)[0]) == list(tops.argmax(axis=1))
+
+
+def test_each_kind_of_representation(toy_bert, products, tmp_path):
+    products, taxonomy = products[:35], Taxonomy(products["path"])
+    pretrained = find_encoder(str(toy_bert))
+    weights = dict.fromkeys(["pooler", "hidden_5", "bilstm_bigru"], 1.0)
+    members = {name: EncoderMember(name, pretrained, taxonomy, Settings()) for name in weights}
+    # So sharp that any one member's mistake would move the confidence.
+    merger = Merger("blend", weights, weights, [30.0] * len(weights), 0.0, 1.0)
+    folds = {name: [member] for name, member in members.items()}
+    saved_model.write_saved_model(tmp_path, ["name", "description"], taxonomy, merger, folds)
+    verdict = merger.merge(taxonomy, {name: m.predict(products) for name, m in members.items()})
+    assert_agree(served(tmp_path, products[["name", "description"]]), prediction_table(verdict))
+
+
+@pytest.mark.parametrize("method", ["vote", "blend"])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
+    rng = np.random.default_rng(seed)
+    taxonomy = random_taxonomy(rng)
+    taxonomy = Taxonomy(taxonomy.ends, {end: "/".join(end) for end in taxonomy.ends[1:]})
+    members = {
+        name: Probabilities(random_conditionals(rng, taxonomy), rng.random(20, np.float32))
+        for name in "abcd"
+    }
+    weights, sharpness = dict(zip("abcd", rng.dirichlet([1] * 4), strict=True)), rng.random(4) + 0.5
+    sharpness = sharpness[: 4 if method == "blend" else 1].tolist()
+    merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3)
+    opinions = {n: tuple(map(tf.constant, vars(member).values())) for n, member in members.items()}
+    table = as_table(
+        graph_merging.decode(taxonomy, *graph_merging.merge(merger, taxonomy, opinions))
+    )
+    assert_agree(table, prediction_table(merger.merge(taxonomy, members)))
+
+
+def test_the_graph_cleans_text_as_the_reader_does():
+    parts = ["<b>", "</P>", "<br/>", "<USB-C>", "<!--", "-->", "<script>", "</script >", "a", "é"]
+    parts += ["&amp;", "&nbsp;", "&#146;", "&#x1F600;", "&#233;", "&#Xe9;", "&copy", "&zzz;", "&"]
+    parts += [" ", "\n", "\u00a0", "\u2003", "<", ">", "&#9999999;", "&#0;"]
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(parts, rng.integers(9))) for _ in range(500)]
+    cleaner = TextCleaner()
+    for name in ("plain_text", "plain_description"):
+        cleaned = [value.decode() for value in getattr(cleaner, name)(tf.constant(texts)).numpy()]
+        assert cleaned == list(map(getattr(text, name), texts))
+
+
+def test_a_checkpoint_is_in_googles_layout_and_loads_with_equal_outputs(blended_model, tmp_path):
+    flags = {"model_dir": blended_model, "output_dir": tmp_path / "bert", "format": "checkpoint"}
+    ok("export", **flags)
+    index = dict(tf.train.list_variables(str(tmp_path / "bert/bert_model.ckpt")))
+    assert index["bert/encoder/layer_1/intermediate/dense/kernel"] == [128, 512]
+    assert json.loads((tmp_path / "bert/bert_config.json").read_text())["hidden_size"] == 128
+    folders = (tmp_path / "bert", blended_model / "round_1/mean/all/member/encoder")
+    outputs = [load_encoder(find_encoder(str(f))).encode(TOKENS, Mode()).pooled for f in folders]
+    np.testing.assert_array_equal(*outputs)
+    assert "not empty" in refusal("export", **flags)
+
+
+def test_refusals_name_the_cure_and_write_nothing(demo, lexical_model, tmp_path, monkeypatch):
+    run, out = {"model_dir": demo[0], "output_dir": tmp_path / "out"}, tmp_path / "out"
+    assert "--member=hidden_2_pooler --fold=0" in refusal("export", **run, format="checkpoint")
+    assert "no finished weights" in refusal("export", **run, member="cnn", fold=5)
+    assert "Choose from: hidden_2_pooler" in refusal("export", **run, member="bert")
+    assert "no encoder" in refusal(
+        "export", model_dir=lexical_model, output_dir=out, format="checkpoint"
+    )
+    monkeypatch.setattr(exporting, "_MOST_WEIGHT_BYTES", 1000)
+    assert "Choose a --member" in refusal("export", **run)
+    assert not list(tmp_path.iterdir())
