@@ -51,7 +51,7 @@ setup(
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]~=2.20.0"],
-        "test": ["import-linter", "mypy", "playwright", "pytest", "ruff"],
+        "test": ["import-linter", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
         "benchmarks": [
             "fasttext-wheel",
             "hiclass",

@@ -179,7 +179,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         return {"parameters": self.get_params(), "files": files}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state["parameters"])
+        ProductClassifier.__init__(self, **state["parameters"])
         if state["files"]:
             folder = self._scratch_folder()
             folder.write_files(state["files"])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import BERT_TINY, SAMPLE, ok, python, read, write_toy_bert
+from tests.helpers import BERT_TINY, SAMPLE, ok, read, write_toy_bert
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
@@ -38,11 +38,3 @@ def blended_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blended_model")
     ok("train", train=SAMPLE / "train.csv", model_dir=folder, encoder=BERT_TINY, min_held_out=100)
     return folder
-
-
-@pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    result = python("-m", "prodcls", "demo", f"--run_dir={folder}")
-    assert result.returncode == 0, result.stderr
-    return folder, result

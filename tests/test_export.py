@@ -28,6 +28,7 @@ from tests.helpers import (
     refusal,
     write_csv,
 )
+from tests.serving import as_table, assert_agree, served
 from tests.test_bert import TOKENS
 
 TEST = SAMPLE / "test.csv"
@@ -41,26 +42,6 @@ answer = serve(**{key: tf.constant([row[key] for row in rows]) for key in ("name
 lists = {key: value.numpy().tolist() for key, value in answer.items()}
 print(json.dumps(lists, default=bytes.decode))
 """
-
-
-def as_table(outputs):
-    table = pd.DataFrame({key: value.numpy() for key, value in outputs.items()})
-    return table.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
-
-
-def served(folder, inputs):
-    serve = tf.saved_model.load(folder).signatures["serving_default"]
-    return as_table(serve(**{key: tf.constant(list(inputs[key]), tf.string) for key in inputs}))
-
-
-def assert_agree(table, expected):
-    assert set(table) == set(expected) - {"id"}
-    for column in table:
-        if column.endswith("confidence"):
-            wanted = pd.to_numeric(expected[column]).fillna(0)
-            np.testing.assert_allclose(table[column], wanted, atol=3e-4)
-        else:
-            assert list(table[column]) == list(expected[column])
 
 
 def exactly_predicted(model, source, folder):
@@ -100,17 +81,6 @@ def test_a_lexical_model_with_extra_columns_and_the_next_version(tmp_path):
 def test_input_names_are_distinct_identifiers():
     names = exporting.input_names(["URL", "Марка", "Name", "u-r-l", "U R L", "3D"])
     assert names[2:] == ["url", "extra_2", "extra_3", "u_r_l", "extra_5", "extra_6"]
-
-
-def test_a_voted_run_and_one_of_its_folds(demo, tmp_path):
-    folder, inputs = demo[0], read_csv(TEST)[["name", "description"]]
-    ok("export", model_dir=folder, output_dir=tmp_path)
-    assert_agree(served(tmp_path / "1", inputs), read_csv(folder / "predictions.csv"))
-    ok("export", model_dir=folder, output_dir=tmp_path, member="cnn", fold=1)
-    with np.load(folder / "round_2/cnn/fold_1/test.npz") as stored:
-        tops = stored["conditionals"][:, : read_csv(TEST)["category"].str.split().str[0].nunique()]
-    levels = served(tmp_path / "2", inputs)["level_1"]
-    assert list(pd.factorize(levels, sort=True)[0]) == list(tops.argmax(axis=1))
 
 
 def test_each_kind_of_representation(toy_bert, products, tmp_path):
@@ -168,16 +138,3 @@ def test_a_checkpoint_is_in_googles_layout_and_loads_with_equal_outputs(blended_
     outputs = [load_encoder(find_encoder(str(f))).encode(TOKENS, Mode()).pooled for f in folders]
     np.testing.assert_array_equal(*outputs)
     assert "not empty" in refusal("export", **flags)
-
-
-def test_refusals_name_the_cure_and_write_nothing(demo, lexical_model, tmp_path, monkeypatch):
-    run, out = {"model_dir": demo[0], "output_dir": tmp_path / "out"}, tmp_path / "out"
-    assert "--member=hidden_2_pooler --fold=0" in refusal("export", **run, format="checkpoint")
-    assert "no finished weights" in refusal("export", **run, member="cnn", fold=5)
-    assert "Choose from: hidden_2_pooler" in refusal("export", **run, member="bert")
-    assert "no encoder" in refusal(
-        "export", model_dir=lexical_model, output_dir=out, format="checkpoint"
-    )
-    monkeypatch.setattr(exporting, "_MOST_WEIGHT_BYTES", 1000)
-    assert "Choose a --member" in refusal("export", **run)
-    assert not list(tmp_path.iterdir())

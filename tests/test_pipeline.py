@@ -4,18 +4,29 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from prodcls.config import Resources
 from prodcls.run_dir import Job, RunDir
+from prodcls.workflows import exporting
 from prodcls.workflows.jobs import split_products
 from prodcls.workflows.run import Run
 from prodcls.workflows.scheduler import find_slots
 from tests.helpers import SAMPLE, cli, ok, python, read_csv, refusal, words
+from tests.serving import assert_agree, served
 
 TRAIN, TEST = SAMPLE / "train.csv", SAMPLE / "test.csv"
 LEXICAL = {"train": TRAIN, "test": TEST, "members": "lexical", "folds": 2}
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    result = python("-m", "prodcls", "demo", f"--run_dir={folder}")
+    assert result.returncode == 0, result.stderr
+    return folder, result
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +67,32 @@ def test_a_finished_run_predicts_as_it_voted(demo, tmp_path):
     ok("predict", model_dir=demo[0], input=TEST, output=tmp_path / "again.csv")
     tables = (pd.read_csv(path) for path in (tmp_path / "again.csv", demo[0] / "predictions.csv"))
     pd.testing.assert_frame_equal(*tables, atol=2e-4)
+
+
+def test_the_run_and_one_of_its_folds_are_exported(demo, tmp_path):
+    folder, inputs = demo[0], read_csv(TEST)[["name", "description"]]
+    ok("export", model_dir=folder, output_dir=tmp_path)
+    assert_agree(served(tmp_path / "1", inputs), read_csv(folder / "predictions.csv"))
+    ok("export", model_dir=folder, output_dir=tmp_path, member="cnn", fold=1)
+    with np.load(folder / "round_2/cnn/fold_1/test.npz") as stored:
+        tops = stored["conditionals"][:, : read_csv(TEST)["category"].str.split().str[0].nunique()]
+    levels = served(tmp_path / "2", inputs)["level_1"]
+    assert list(pd.factorize(levels, sort=True)[0]) == list(tops.argmax(axis=1))
+
+
+def test_export_refusals_name_the_cure_and_write_nothing(
+    demo, lexical_model, tmp_path, monkeypatch
+):
+    run, out = {"model_dir": demo[0], "output_dir": tmp_path / "out"}, tmp_path / "out"
+    assert "--member=hidden_2_pooler --fold=0" in refusal("export", **run, format="checkpoint")
+    assert "no finished weights" in refusal("export", **run, member="cnn", fold=5)
+    assert "Choose from: hidden_2_pooler" in refusal("export", **run, member="bert")
+    assert "no encoder" in refusal(
+        "export", model_dir=lexical_model, output_dir=out, format="checkpoint"
+    )
+    monkeypatch.setattr(exporting, "_MOST_WEIGHT_BYTES", 1000)
+    assert "Choose a --member" in refusal("export", **run)
+    assert not list(tmp_path.iterdir())
 
 
 def test_finished_jobs_are_skipped(demo):

@@ -20,7 +20,7 @@ from prodcls.modeling.weight_tables import list_weights
 from prodcls.modeling.weights import load_encoder, save_encoder, save_tf1_encoder
 from prodcls.taxonomy import Taxonomy
 from tests.helpers import SAMPLE, STORED, ok, read_csv
-from tests.test_export import assert_agree, served
+from tests.serving import assert_agree, served
 
 TOY = STORED / "toy_xlnet"
 EXPECTED = np.load(TOY / "expected.npz")

@@ -119,5 +119,8 @@ def _balanced_size(names: list[str], sizes: list[int], design: StudyDesign) -> i
             f"Pass {' or '.join([*cures, 'another --class_order'])}."
         )
     if min(sizes) < max(sizes):
-        _log.info("The smallest class is %r.", names[sizes.index(min(sizes))])
+        _log.info(
+            "No class is smaller than %r, which sets the size of all.",
+            names[sizes.index(min(sizes))],
+        )
     return min(sizes)
