@@ -19,7 +19,7 @@ from prodcls.run_dir import RunDir
 from prodcls.taxonomy import SEPARATOR
 
 _PEER_BATCH_SIZES = (4, 8, 16, 32)
-_TRIAL_PRODUCTS = 500
+_TRIAL_PRODUCTS = 1500
 _LATENCY_PRODUCTS = 300
 
 
