@@ -57,14 +57,12 @@ def run(flags: argparse.Namespace) -> list[dict[str, object]]:
         generated.write(flags.work / f"{count}_rows.csv", generated.variations(mwpd, count))
         for count in (len(mwpd), 10 * len(mwpd))
     )
-    if flags.part == "rows":
-        return [tiny_epoch(once), tiny_epoch(tenfold)]
-    return [row(f"train, {tenfold.stem}", train(tenfold, "default"))]
+    return [tiny_epoch(once), tiny_epoch(tenfold)]
 
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("part", choices=["million", "rows", "default", "taxonomy"])
+    parser.add_argument("part", choices=["million", "rows", "taxonomy"])
     flags = parser.parse_args()
     common.show(flags.part, run(flags))
 
