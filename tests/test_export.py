@@ -86,7 +86,7 @@ def test_input_names_are_distinct_identifiers():
 def test_each_kind_of_representation(toy_bert, products, tmp_path):
     products, taxonomy = products[:35], Taxonomy(products["path"])
     pretrained = find_encoder(str(toy_bert))
-    weights = dict.fromkeys(["pooler", "hidden_5", "bilstm_bigru"], 1.0)
+    weights = dict.fromkeys(["pooler", "hidden_5", "bigru"], 1.0)
     members = {name: EncoderMember(name, pretrained, taxonomy, Settings()) for name in weights}
     # So sharp that any one member's mistake would move the confidence.
     merger = Merger("blend", weights, weights, [30.0] * len(weights), 0.0, 1.0)
