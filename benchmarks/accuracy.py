@@ -45,7 +45,7 @@ def train_and_predict(
 ) -> tuple[list[CategoryPath], Row]:
     is_new, output = not folder.exists(), folder.with_suffix(".csv")
     cost = common.prodcls("train", train=",".join(map(str, train)), model_dir=folder, **flags)
-    common.prodcls("predict", model_dir=folder, input=test, output=output)
+    common.prodcls("predict", model_dir=folder, input=test, output=output, exact=True)
     by_id = read_predictions(output, ReadOptions())
     predicted = [by_id[product] for product in gold["id"]]
     table = pd.read_csv(output, dtype={"id": str}).set_index("id")
