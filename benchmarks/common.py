@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -14,8 +15,11 @@ from typing import NamedTuple
 import pandas as pd
 import psutil
 
-from prodcls.config import ReadOptions
-from prodcls.data.catalogue import read_catalogue
+from prodcls.config import ReadOptions, Settings
+from prodcls.data.catalogue import read_catalogue, read_unlabelled
+from prodcls.recipes import recipe_settings
+from prodcls.run_dir import RunDir
+from prodcls.workflows.run import Run, RunRequest, start_run
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
@@ -34,6 +38,22 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def read_mwpd(data: Path, *names: str) -> pd.DataFrame:
     return read_catalogue([data / "mwpd" / name for name in names], ReadOptions()).products
+
+
+@functools.cache
+def _challenge(data: Path) -> tuple:
+    train, validation, test = (
+        data / "mwpd" / name for name in ("train.json", "validation.json", "test_public.json")
+    )
+    catalogue = read_catalogue([train, validation], ReadOptions())
+    return catalogue, read_unlabelled([test], ReadOptions(), catalogue.columns)
+
+
+def mwpd_run(data: Path, path: Path, recipe: str, **changes: object) -> Run:
+    """Starts or opens a run on the paper's data, as `prodcls split` does."""
+    folder, settings = RunDir(path), Settings.from_dict(recipe_settings(recipe) | changes)
+    with folder.locked():
+        return start_run(folder, RunRequest("run", *_challenge(data), settings))
 
 
 class Cost(NamedTuple):

@@ -38,12 +38,13 @@ class Heads(tf_keras.layers.Layer):
         self._classes = np.where(route >= 0, self._choice_columns[route] - first_columns, -1)
         self._parents = np.where(route >= 0, taxonomy.choice_parents[route], ROOT)
 
-    def _level_logits(self, vectors: tf.Tensor) -> list[tf.Tensor]:
+    def level_logits(self, vectors: tf.Tensor) -> list[tf.Tensor]:
+        """For each level, [batch, its choices], in the taxonomy's order and with no mask."""
         return tf.split(self._dense(vectors), self._level_sizes.tolist(), axis=1)
 
     def call(self, vectors: tf.Tensor) -> tf.Tensor:
         """[batch, width] -> [batch, choices], each choice's probability given its parent."""
-        levels = zip(self._softmaxes, self._level_logits(vectors), strict=True)
+        levels = zip(self._softmaxes, self.level_logits(vectors), strict=True)
         by_level = [softmax.given_each_parent(logits) for softmax, logits in levels]
         return tf.gather(tf.concat(by_level, axis=1), self._choice_columns, axis=1)
 
@@ -51,7 +52,7 @@ class Heads(tf_keras.layers.Layer):
         """[batch, depth]: cross-entropy under the true parent, and zero below a path's end."""
         classes, parents = tf.gather(self._classes, ends), tf.gather(self._parents, ends)
         losses = []
-        for level, logits in enumerate(self._level_logits(vectors)):
+        for level, logits in enumerate(self.level_logits(vectors)):
             if self._masked:
                 log_probabilities = self._softmaxes[level](logits, parents[:, level])
             else:

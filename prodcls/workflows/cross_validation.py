@@ -17,7 +17,7 @@ _SEQUENCE_LAYER_WIDTHS_SQUARED = 6
 _COPIES_WHILE_TRAINING = 8
 
 
-def _disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
+def disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
     if not jobs:
         return 0
     sizes = {LEXICAL: _LEXICAL_BYTES_PER_PRODUCT * len(run.labelled)}
@@ -34,6 +34,11 @@ def _disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
     return kept + at_once * _COPIES_WHILE_TRAINING * max(weights)
 
 
+def job_task(run: Run, job: Job) -> Task:
+    flags = {"run_dir": run.folder.path, **vars(job)}
+    return Task(str(job), run.folder.job(job), "train_fold", flags)
+
+
 def cross_validate(run: Run, resources: Resources) -> list[MergedRound]:
     slots, rounds = find_slots(resources), range(1, run.settings.rounds + 1)
     jobs = [job for round in rounds for job in run.jobs(round)]
@@ -43,17 +48,13 @@ def cross_validate(run: Run, resources: Resources) -> list[MergedRound]:
         "Disk needed: about %.1f GB, of %.0f GB free.",
         *(len(jobs), len(run.settings.members), len(run.folds), len(rounds)),
         *(len(jobs) - len(to_do), len(slots)),
-        _disk_needed(run, to_do, len(slots)) / 1e9,
+        disk_needed(run, to_do, len(slots)) / 1e9,
         shutil.disk_usage(run.folder.path).free / 1e9,
     )
     merged = []
     for round in rounds:
         if round > 1:
             _log.info("%d test products have pseudo labels", pseudo_label(run))
-        tasks = [
-            Task(str(j), run.folder.job(j), "train_fold", {"run_dir": run.folder.path, **vars(j)})
-            for j in run.jobs(round)
-        ]
-        run_tasks(tasks, slots, resources)
+        run_tasks([job_task(run, job) for job in run.jobs(round)], slots, resources)
         merged.append(vote(run, round))
     return merged
