@@ -12,13 +12,12 @@ import pandas as pd
 
 from benchmarks import common
 from prodcls.config import Resources
-from prodcls.ensemble.voting import average, descend
+from prodcls.ensemble.voting import descend
 from prodcls.evaluation.metrics import Comparison, interval
-from prodcls.probabilities import read_probabilities
 from prodcls.run_dir import Job
 from prodcls.taxonomy import CategoryPath
 from prodcls.workflows.cross_validation import cross_validate, job_task
-from prodcls.workflows.merging import MergedRound
+from prodcls.workflows.merging import MergedRound, folds_averaged
 from prodcls.workflows.run import Run
 from prodcls.workflows.scheduler import find_slots, run_tasks
 
@@ -53,9 +52,8 @@ class Answers(NamedTuple):
 
 
 def averaged_paths(run: Run, jobs: list[Job]) -> list[CategoryPath]:
-    files = (run.folder.job(job).test for job in jobs)
-    mean = average(read_probabilities(path, run.test["id"], run.taxonomy) for path in files)
-    return [run.taxonomy.ends[end] for end in descend(run.taxonomy, [mean.conditionals])]
+    ends = descend(run.taxonomy, [folds_averaged(run, jobs).conditionals])
+    return [run.taxonomy.ends[end] for end in ends]
 
 
 def unmasked_paths(run: Run, job: Job) -> list[CategoryPath]:

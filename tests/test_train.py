@@ -10,6 +10,7 @@ from prodcls.run_dir import RunDir
 from prodcls.workflows import jobs, model_training
 from prodcls.workflows.reporting import gather_evidence
 from tests.helpers import SAMPLE, cli, ok, read_csv, refusal, write_csv
+from tests.serving import assert_agree, served
 
 TRAIN, TEST = SAMPLE / "train.csv", SAMPLE / "test.csv"
 QUICK = {"recipe": "lexical", "min_held_out": 1}
@@ -155,6 +156,19 @@ def test_held_out_products_alone_in_their_category_count_as_wrong(tmp_path):
     assert not (alone["path"] == alone["predicted"]).any()
     ok("predict", model_dir=tmp_path / "m", input=tmp_path / "a.csv", output=tmp_path / "p.csv")
     assert read_csv(tmp_path / "p.csv")["category"].iloc[-1] == "Hobbies > Chessboards"
+
+
+def test_a_lone_member_on_one_fold_is_exported_with_the_confidence_of_its_model(tmp_path):
+    table = read_csv(SAMPLE / "train.csv")
+    for word in sorted(set(read_csv(TEST)["name"])):
+        table.loc[len(table)] = [word, word, word, f"Alone > {word}"]
+    table.to_csv(tmp_path / "a.csv", index=False)
+    model = {"model_dir": tmp_path / "m"}
+    ok("train", recipe="lexical", train=tmp_path / "a.csv", min_held_out=1, **model)
+    ok("predict", input=TEST, output=tmp_path / "p.csv", **model)
+    ok("export", member="lexical", output_dir=tmp_path / "served", **model)
+    answers = served(tmp_path / "served/1", read_csv(TEST)[["name", "description"]])
+    assert_agree(answers, read_csv(tmp_path / "p.csv"))
 
 
 def test_confidence_allows_for_a_long_tail_of_categories(real_data, tmp_path):

@@ -10,8 +10,8 @@ from prodcls.ensemble.merger import Merger
 from prodcls.errors import UserError
 from prodcls.inference.model_card import ModelCard
 from prodcls.modeling.pretrained import open_encoder
-from prodcls.probabilities import read_probabilities
 from prodcls.run_dir import Job, RunDir
+from prodcls.workflows.merging import held_out_opinion
 from prodcls.workflows.run import Run
 
 # Exporting and serving hold every member in memory at once.
@@ -21,9 +21,7 @@ _MOST_WEIGHT_BYTES = 8 * 10**9
 def pick_job(folder: RunDir, member: str, fold: int | None) -> Job:
     """The member's job that has weights, from the latest round. A run need not be finished."""
     run = Run(folder)
-    if member not in run.settings.members:
-        members = ", ".join(run.settings.members)
-        raise UserError(f"{folder.path} has no member {member!r}. Choose from: {members}.")
+    run.check_member(member)
     if fold is None and run.kind == "run":
         fold = 0
     for round in range(run.settings.rounds, 0, -1):
@@ -46,9 +44,10 @@ def input_names(extra_columns: Sequence[str]) -> list[str]:
 def export_saved_model(folder: RunDir, output: Path, only: Job | None) -> tuple[Path, list[str]]:
     """Adds the next version under `output`, and returns its folder and the names of its inputs."""
     if only:
-        jobs, merger = [only], _calibrate(Run(folder), only)
+        run = Run(folder)
+        jobs, merger = [only], _calibrate(run, only)
     else:
-        card = ModelCard.read(folder)
+        card, run = ModelCard.read(folder), Run(folder)
         jobs, merger = card.jobs, card.merger
     if (size := folder.weight_bytes(jobs)) > _MOST_WEIGHT_BYTES:
         raise UserError(
@@ -59,7 +58,6 @@ def export_saved_model(folder: RunDir, output: Path, only: Job | None) -> tuple[
     from prodcls.inference.members import load_member
     from prodcls.inference.saved_model import write_saved_model
 
-    run = Run(folder)
     members = {
         name: [load_member(folder, j, run.taxonomy, run.settings) for j in jobs if j.member == name]
         for name in merger.weights
@@ -74,10 +72,9 @@ def export_saved_model(folder: RunDir, output: Path, only: Job | None) -> tuple[
 def _calibrate(run: Run, job: Job) -> Merger:
     """For one job alone, on its fold. A model's last job stands on the first fold's."""
     fold = job.fold or 0
-    held_out = run.labelled[run.labelled["fold"] == fold]
-    path = run.folder.job(Job(job.member, fold, job.round)).held_out
-    opinion = {job.member: read_probabilities(path, held_out["id"], run.taxonomy)}
-    return Merger.fit(run.settings.merge, run.taxonomy, opinion, held_out["end"].to_numpy())
+    opinion = {job.member: held_out_opinion(run, Job(job.member, fold, job.round))}
+    ends = run.labelled["end"][run.labelled["fold"] == fold].to_numpy()
+    return Merger.fit(run.settings.merge, run.taxonomy, opinion, ends)
 
 
 def export_checkpoint(folder: RunDir, output: Path, only: Job | None) -> Job:

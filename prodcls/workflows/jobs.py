@@ -44,9 +44,7 @@ def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> None:
     run.check_round(job.round)
-    if job.member not in run.settings.members:
-        members = ", ".join(run.settings.members)
-        raise UserError(f"This run has no member {job.member!r}. Choose from: {members}.")
+    run.check_member(job.member)
     if job.fold is not None and job.fold not in run.folds:
         raise UserError(f"This run has no fold {job.fold}. Choose from 0 to {run.folds[-1]}.")
     folder = run.folder.job(job)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import special
@@ -19,6 +20,31 @@ from prodcls.inference.model_card import ModelCard
 from prodcls.probabilities import Probabilities, read_probabilities
 from prodcls.run_dir import Job
 from prodcls.workflows.run import Run, write_products
+
+
+def held_out_opinion(run: Run, job: Job) -> Probabilities:
+    """What a job says of its fold, to calibrate on. Ends that only this fold has are ruled out.
+
+    Their products stand for new ones whose category is missing from the labels. A member that
+    learned the category's name would place some rightly, which no model can do for those.
+    """
+    taxonomy, labelled = run.taxonomy, run.labelled
+    is_held_out = labelled["fold"] == job.fold
+    opinion = read_probabilities(
+        run.folder.job(job).held_out, labelled["id"][is_held_out], taxonomy
+    )
+    is_seen = np.isin(range(len(taxonomy.ends)), labelled["end"][~is_held_out])
+    if is_seen.all() or run.settings.merge == "vote":  # The paper's scores stay raw.
+        return opinion
+    scores = np.where(is_seen, taxonomy.end_log_probabilities(opinion.conditionals), -np.inf)
+    conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
+    return Probabilities(conditionals, opinion.familiarity)
+
+
+def folds_averaged(run: Run, jobs: Iterable[Job]) -> Probabilities:
+    """The mean of what these jobs say of the test products."""
+    paths = (run.folder.job(job).test for job in jobs)
+    return average(read_probabilities(path, run.test["id"], run.taxonomy) for path in paths)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,24 +68,8 @@ class MergedRound:
             members[name] = Probabilities.empty(len(run.held_out), run.taxonomy)
             for fold in run.folds:
                 rows = np.flatnonzero(run.held_out["fold"] == fold)
-                path = run.folder.job(Job(name, fold, self.round)).held_out
-                opinion = read_probabilities(path, run.held_out["id"][rows], run.taxonomy)
-                members[name].fill(rows, self._without_unseen_ends(opinion, fold))
+                members[name].fill(rows, held_out_opinion(run, Job(name, fold, self.round)))
         return members
-
-    def _without_unseen_ends(self, opinion: Probabilities, fold: int) -> Probabilities:
-        """Rules out the ends that only this fold has.
-
-        Their products stand for new ones whose category is missing from the labels. A member that
-        learned the category's name would place some rightly, which no model can do for those.
-        """
-        taxonomy, labelled = self.run.taxonomy, self.run.labelled
-        is_seen = np.isin(range(len(taxonomy.ends)), labelled["end"][labelled["fold"] != fold])
-        if is_seen.all() or self.run.settings.merge == "vote":  # The paper's scores stay raw.
-            return opinion
-        scores = np.where(is_seen, taxonomy.end_log_probabilities(opinion.conditionals), -np.inf)
-        conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
-        return Probabilities(conditionals, opinion.familiarity)
 
     @functools.cached_property
     def merger(self) -> Merger:
@@ -92,13 +102,11 @@ class MergedRound:
 
     @functools.cached_property
     def test(self) -> Verdict:
-        run = self.run
-
-        def folds_averaged(name: str) -> Probabilities:
-            paths = (run.folder.job(Job(name, fold, self.round)).test for fold in run.folds)
-            return average(read_probabilities(path, run.test["id"], run.taxonomy) for path in paths)
-
-        return self.merger.merge(run.taxonomy, {n: folds_averaged(n) for n in self.merger.weights})
+        members = {
+            name: folds_averaged(self.run, (Job(name, fold, self.round) for fold in self.run.folds))
+            for name in self.merger.weights
+        }
+        return self.merger.merge(self.run.taxonomy, members)
 
     def _shortcut(self) -> Shortcut | None:
         if self.run.kind != "model" or not self.merger.weights.keys() > {LEXICAL}:

@@ -67,6 +67,11 @@ class Run:
     def jobs(self, round: int) -> list[Job]:
         return [Job(member, fold, round) for member in self.settings.members for fold in self.folds]
 
+    def check_member(self, member: str) -> None:
+        if member not in self.settings.members:
+            members = ", ".join(self.settings.members)
+            raise UserError(f"{self.folder.path} has no member {member!r}. Choose from: {members}.")
+
     def check_round(self, round: int) -> None:
         if not 1 <= round <= self.settings.rounds:
             raise UserError(f"This run has no round {round}; it has {self.settings.rounds}.")
