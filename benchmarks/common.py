@@ -22,6 +22,7 @@ from prodcls.run_dir import RunDir
 from prodcls.workflows.run import Run, RunRequest, start_run
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 BERT_BASE = "google-bert/bert-base-uncased"
 MWPD_TEST_LABELS = "task2_testset_with_labels.json"

@@ -1,6 +1,6 @@
 """Each member of the `paper` recipe takes training steps, and the whole run's cost is estimated.
 
-A member trains in its own process, on the worst batch: MWPD products that all reach the token limit.
+A member trains in its own process, on the worst batch: MWPD products that reach the token limit.
 """
 
 import argparse

@@ -26,6 +26,12 @@ def _locked(folder: Path, wait: bool) -> Iterator[None]:
         yield
 
 
+def _refuse_if_foreign(manifest: Path, own: Iterable[Path], kind: str) -> None:
+    """A user's own file may have one of our names."""
+    if not manifest.exists() and (found := [path for path in own if path.exists()]):
+        raise UserError(f"{found[0]} is not part of a {kind}. Choose an empty folder.")
+
+
 class MemberDir:
     """A trained member."""
 
@@ -123,9 +129,7 @@ class RunDir:
         return [path for path in own if path.exists()]
 
     def refuse_if_foreign(self) -> None:
-        """A user's own file may have one of our names."""
-        if not self.manifest.exists() and (found := self.contents()):
-            raise UserError(f"{found[0]} is not part of a run. Choose an empty folder.")
+        _refuse_if_foreign(self.manifest, self.contents(), "run")
 
     def read_files(self) -> dict[str, bytes]:
         paths = (path for top in self.contents() for path in (top, *top.rglob("*")))
@@ -133,8 +137,7 @@ class RunDir:
 
     def write_files(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():
-            with storage.replacing(self.path / name) as temporary:
-                temporary.write_bytes(content)
+            storage.write_bytes(self.path / name, content)
 
     def clear(self) -> None:
         for path in reversed(self.contents()):
@@ -196,5 +199,4 @@ class StudyDir:
 
     def refuse_if_foreign(self) -> None:
         own = (self.sample, self.results, self.per_class, self.fits, self.report, self._trials)
-        if not self.manifest.exists() and (found := [path for path in own if path.exists()]):
-            raise UserError(f"{found[0]} is not part of a study. Choose an empty folder.")
+        _refuse_if_foreign(self.manifest, own, "study")

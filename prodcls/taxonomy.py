@@ -69,9 +69,6 @@ class Taxonomy:
     def end_numbers(self, paths: Iterable[CategoryPath]) -> np.ndarray:
         return np.array([self._end_numbers[path] for path in paths], dtype=np.int32)
 
-    def nodes_per_level(self) -> list[int]:
-        return np.bincount(self.choice_levels[: len(self.nodes)]).tolist()
-
     @functools.cached_property
     def route_table(self) -> np.ndarray:
         """[ends, depth]: the choice that leads to each end at each level, then -1."""

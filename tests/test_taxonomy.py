@@ -9,7 +9,7 @@ from tests.helpers import random_conditionals, random_taxonomy
 
 def test_a_name_under_two_parents_is_two_nodes():
     taxonomy = Taxonomy([("Phones", "Accessories"), ("Bikes", "Accessories"), ("Bikes",)])
-    assert taxonomy.nodes_per_level() == [2, 2]
+    assert list(map(len, taxonomy.nodes)) == [1, 1, 2, 2]
     assert taxonomy.choice_count == 5  # Four nodes, and stopping at Bikes.
 
 

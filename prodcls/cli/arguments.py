@@ -35,13 +35,15 @@ class Arguments:
     def add_options(self, options: type[Options], only: Sequence[str] = ()) -> None:
         self._names += recipes.define_options(self._values, options, only)
 
-    def add_recipe(self, default: str, for_study: bool = False) -> None:
+    def add_recipe(self, default: str, resources: Sequence[str], for_study: bool = False) -> None:
+        """A recipe may set any of the `Resources`, but help lists only the command's own."""
         self._for_study, names = for_study, ", ".join(recipes.recipe_names(for_study))
         self.add("recipe", default, f"Sets the flags below: {names}, or a flag file.")
         if for_study:
             self.add_options(StudyDesign)
         self.add_options(Settings, trial_setting_names() if for_study else ())
-        self.add_options(Resources)
+        recipes.define_options(self._values, Resources)
+        self._names += resources
 
     def parse(self, words: Sequence[str]) -> None:
         try:

@@ -18,6 +18,5 @@ def run(arguments: Arguments) -> None:
     if output.suffix.lower() not in (".html", ".htm"):  # So that no catalogue is written over.
         raise arguments.error("--output must end in .html")
     page = render_report(gather_evidence(folder))
-    with storage.replacing(output) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    storage.write_bytes(output, page.encode())
     print(f"Report: {output}")

@@ -13,7 +13,7 @@ from prodcls.workflows.run import start_run
 
 def define(arguments: Arguments) -> None:
     arguments.add("gold", "", "The test products' true categories, used only for the last score.")
-    split.define(arguments)
+    split.define(arguments, ["checkpoint_seconds", "cpu_jobs"])
 
 
 def run(arguments: Arguments) -> None:

@@ -1,5 +1,7 @@
 """Starts a run: saves the settings, products and folds, and prints each job's flags."""
 
+from collections.abc import Sequence
+
 from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
@@ -7,12 +9,12 @@ from prodcls.run_dir import RunDir
 from prodcls.workflows.run import RunRequest, check_request, start_run
 
 
-def define(arguments: Arguments) -> None:
+def define(arguments: Arguments, resources: Sequence[str] = ()) -> None:
     arguments.add("train", (), "The labelled files.", required=True)
     arguments.add("test", (), "The files to predict; otherwise the rows with no label are.")
     arguments.add("run_dir", "", "The run's folder.", required=True)
     arguments.add_options(ReadOptions)
-    arguments.add_recipe("paper")
+    arguments.add_recipe("paper", resources)
 
 
 def read_request(arguments: Arguments) -> RunRequest:

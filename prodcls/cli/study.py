@@ -12,7 +12,7 @@ def define(arguments: Arguments) -> None:
     arguments.add("input", (), "The labelled files.", required=True)
     arguments.add("output_dir", "", "The study's folder.", required=True)
     arguments.add_options(ReadOptions)
-    arguments.add_recipe("study_small", for_study=True)
+    arguments.add_recipe("study_small", ["checkpoint_seconds", "cpu_jobs"], for_study=True)
 
 
 def run(arguments: Arguments) -> None:

@@ -12,7 +12,7 @@ def define(arguments: Arguments) -> None:
     arguments.add("encoder", "", "One entry of its --encoders.", required=True)
     arguments.add("classes", 0, "The number of classes.", required=True)
     arguments.add("seed", 0, "One of its seeds.", required=True)
-    arguments.add_options(Resources)
+    arguments.add_options(Resources, ["checkpoint_seconds"])
 
 
 def run(arguments: Arguments) -> None:

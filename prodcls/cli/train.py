@@ -16,7 +16,7 @@ def define(arguments: Arguments) -> None:
     arguments.add("unlabelled", (), "More products to pseudo-label; it sets --rounds=2.")
     arguments.add("overwrite", False, "Replace a model in the folder, once the new one is ready.")
     arguments.add_options(ReadOptions)
-    arguments.add_recipe("default")
+    arguments.add_recipe("default", ["checkpoint_seconds"])
 
 
 def run(arguments: Arguments) -> None:

@@ -18,7 +18,7 @@ def define(arguments: Arguments) -> None:
     arguments.add("member", "", "One of the run's members.", required=True)
     arguments.add("fold", 0, "The fold to hold out, from 0.", required=True)
     arguments.add("round", 1, "1, or 2 after `prodcls pseudo_label`.")
-    arguments.add_recipe("")
+    arguments.add_recipe("", ["checkpoint_seconds"])
 
 
 def run(arguments: Arguments) -> None:

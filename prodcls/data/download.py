@@ -67,8 +67,7 @@ def download(dataset: Dataset, folder: Path) -> list[Path]:
         for name, checksum in missing.items():
             if checksum not in contents:
                 raise UserError(f"{url} has no file with the checksum of {name}; it was not kept.")
-            with storage.replacing(folder / name) as temporary:
-                temporary.write_bytes(contents[checksum])
+            storage.write_bytes(folder / name, contents[checksum])
     return [folder / name for checksums in dataset.archives.values() for name in checksums]
 
 

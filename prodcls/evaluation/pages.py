@@ -21,9 +21,13 @@ def _figure(value: float, form: str) -> str:
     return "–" if math.isnan(value) else format(value, form)
 
 
-def render_page(template: str, **values: Any) -> str:
+def render_page(kind: str, **values: Any) -> str:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FunctionLoader(read_part),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {
         "percent": _percent,
@@ -31,5 +35,5 @@ def render_page(template: str, **values: Any) -> str:
         "count": "{:,}".format,
         "path": spell_path,
     }
-    page = environment.from_string(read_part(template))
-    return page.render(values, style=read_part("report.css"))
+    page = environment.get_template(f"{kind}.html")
+    return page.render(values, kind=kind, style=read_part("report.css"))

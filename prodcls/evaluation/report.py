@@ -58,7 +58,7 @@ def render_report(evidence: Evidence) -> str:
     right = (held_out["path"] == held_out["predicted"]).to_numpy()
     script = read_part("report.js")
     return render_page(
-        "report.html",
+        "report",
         **vars(evidence),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -57,7 +57,7 @@ def render_study(title: str, findings: Findings, design: StudyDesign, settings: 
         ["precision", "recall", "f1"]
     ]
     return render_page(
-        "study.html",
+        "study",
         title=title,
         colours={encoder: _colour(number) for number, encoder in enumerate(encoders)},
         classes=list(at_largest["class"].unique()),

@@ -80,8 +80,7 @@ class EncoderMember:
     def save(self, folder: MemberDir) -> None:
         weights.save_encoder(self.encoder, self._pretrained, folder.encoder)
         tensors = {str(i): variable.numpy() for i, variable in enumerate(self.head_variables)}
-        with storage.replacing(folder.heads) as temporary:
-            temporary.write_bytes(safetensors.numpy.save(tensors))
+        storage.write_bytes(folder.heads, safetensors.numpy.save(tensors))
 
     @classmethod
     def load(

@@ -151,8 +151,7 @@ class LexicalMember:
                 f"{name}.indices": matrix.indices.astype(np.min_scalar_type(matrix.shape[1])),
                 f"{name}.indptr": matrix.indptr,
             }
-        with storage.replacing(folder.lexical) as temporary:
-            temporary.write_bytes(safetensors.numpy.save(tensors))
+        storage.write_bytes(folder.lexical, safetensors.numpy.save(tensors))
 
     @classmethod
     def load(cls, folder: MemberDir, taxonomy: Taxonomy) -> "LexicalMember":

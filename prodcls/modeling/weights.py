@@ -98,8 +98,9 @@ def save_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
         value = weight.get(encoder).T if weight.is_transposed_on_hub else weight.get(encoder)
         for layer, part in enumerate(value if weight.is_stacked else [value]):
             tensors[weight.hub_name.format(layer)] = np.ascontiguousarray(part)
-    with storage.replacing(folder / files.SAFETENSORS) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(tensors, metadata={"format": "pt"}))
+    storage.write_bytes(
+        folder / files.SAFETENSORS, safetensors.numpy.save(tensors, metadata={"format": "pt"})
+    )
     config = {"model_type": source.shape.model_type, **dataclasses.asdict(source.shape)}
     _save_description(source, folder / files.CONFIG, config)
 
@@ -122,5 +123,4 @@ def _save_description(source: Pretrained, config_path: Path, config: dict[str, o
         files.TOKENIZER_CONFIG: json.dumps({"do_lower_case": source.lower_case}).encode(),
         source.shape.vocabulary_file: source.vocabulary_file,
     }.items():
-        with storage.replacing(config_path.with_name(name)) as temporary:
-            temporary.write_bytes(content)
+        storage.write_bytes(config_path.with_name(name), content)

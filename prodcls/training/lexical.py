@@ -47,7 +47,8 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
     rng = np.random.default_rng(seed)
     groups = _groups(covers.shape[0], features)
     solver = functools.partial(solve, passes=_PASSES if len(groups) == 1 else _PASSES_IN_GROUPS)
-    telling = _pruned(features.copy(), _SMALLEST_TELLING)
+    # A lone group covers every product, and so has no outsiders to choose.
+    telling = _pruned(features.copy(), _SMALLEST_TELLING) if len(groups) > 1 else features
 
     def problem(group: slice, rng: np.random.Generator) -> Any:
         rows = _rows_for(covers[group], ends, telling, rng)

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -105,10 +104,10 @@ def fill_file(
         threshold = point.threshold if point else TARGET_ACCURACY
     survey, reader = (ProductReader.open(source, options, predictor.card.columns) for _ in range(2))
     fill.check_fillable(survey, output)
-    depths, official_ids = Counter[int](), predictor.taxonomy.official_ids
-    known_ids, has_ids = set(official_ids.values()), False
+    official_ids = predictor.taxonomy.official_ids
+    known_ids, has_ids, to_judge = set(official_ids.values()), False, 0
     for product in survey:
-        depths[len(product.path)] += 1
+        to_judge += not product.path
         has_ids |= len(product.path) == 1 and product.path[0] in known_ids
     _log.info("Read %s", survey.describe())
 
@@ -131,9 +130,7 @@ def fill_file(
             candidates = candidate_columns(verdict, _CANDIDATES)
             yield products[["id", "name"]].assign(**candidates)[~is_sure]
 
-    with progress_bar("predict", "products", depths[0]) as advance:
-        write_table(
-            review, unsure(advance) if depths[0] else [pd.DataFrame(columns=["id", "name"])]
-        )
+    with progress_bar("predict", "products", to_judge) as advance:
+        write_table(review, unsure(advance) if to_judge else [pd.DataFrame(columns=["id", "name"])])
     fill.write_filled(survey, fills, output)
-    return FillOutcome(threshold, survey.products - depths[0], len(fills), depths[0] - len(fills))
+    return FillOutcome(threshold, survey.products - to_judge, len(fills), to_judge - len(fills))

@@ -48,8 +48,7 @@ def run_study(study: Study, resources: Resources) -> Findings:
     write_table(folder.per_class, [findings.per_class])
     write_table(folder.fits, [findings.fits])
     page = render_study(folder.path.resolve().name, findings, study.design, study.settings)
-    with storage.replacing(folder.report) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    storage.write_bytes(folder.report, page.encode())
     return findings
 
 
