@@ -28,11 +28,11 @@ def take_steps(run: Run, name: str) -> dict[str, object]:
     with strategy.scope():
         member = EncoderMember(name, find_encoder(settings.encoder), run.taxonomy, settings)
         stepper = Stepper(member, settings, strategy)
-    # Spread over the file, and enough for a batch of the longest.
-    products = run.labelled.sample(10 * settings.batch_size, random_state=settings.seed)
+    words = (run.labelled["name"] + " " + run.labelled["description"]).str.count(" ")
+    products = run.labelled.loc[words.nlargest(settings.batch_size).index]
     tokens, ends = member.tokenizer(products), products["end"].to_numpy()
-    rows = np.argsort(tokens.lengths)[-settings.batch_size :]
-    if tokens.lengths[rows].min() < settings.max_length:
+    rows = np.arange(len(products))
+    if tokens.lengths.min() < settings.max_length:
         raise SystemExit("Too few products reach the token limit.")
 
     before = stepper(tokens, ends, rows, 0).sum()

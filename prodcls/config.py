@@ -117,7 +117,7 @@ class Settings(Options):
         "pair", "What the encoder reads.", one_of=("pair", "sentence", "name", "description")
     )
     max_length: int = _option(200, "The most tokens for a product.", at_least=8)
-    mask: bool = _option(True, "Mask each level's softmax by the level above.")
+    mask: bool = _option(True, "In training, mask each level's softmax by the level above.")
     smoothing: float = _option(math.exp(-8), "Added to each masked softmax term.", at_least=0)
     swap_augmentation: bool = _option(
         False, "For categories under 10% of the data, add a copy with name and description swapped."
