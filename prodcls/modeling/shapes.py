@@ -12,6 +12,10 @@ class BertShape:
 
     model_type: ClassVar = "bert"
     vocabulary_file: ClassVar = "vocab.txt"
+    # All but the first are BERT's own under another name.
+    tokenizer_classes: ClassVar = tuple(
+        f"{name}Tokenizer" for name in ("Bert", "DistilBert", "Electra", "MobileBert")
+    )
     supported: ClassVar = {"position_embedding_type": ("absolute",), "hidden_act": _ACTIVATIONS}
 
     vocab_size: int
@@ -45,6 +49,7 @@ class XLNetShape:
 
     model_type: ClassVar = "xlnet"
     vocabulary_file: ClassVar = "spiece.model"
+    tokenizer_classes: ClassVar = ("XLNetTokenizer",)
     supported: ClassVar = {
         "attn_type": ("bi", "uni"),
         "bi_data": (False,),

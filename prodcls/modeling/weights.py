@@ -67,6 +67,12 @@ def _tf1_reader(pretrained: Pretrained) -> _Reader:
     return read
 
 
+def _stored_weights(pretrained: Pretrained) -> list[Weight]:
+    """A pooler that was never trained is not written, or it would pass for one that was."""
+    weights = list_weights(pretrained.shape)
+    return [w for w in weights if pretrained.has_pooler or "pooler" not in w.name]
+
+
 def load_encoder(pretrained: Pretrained) -> Encoder:
     """Builds the encoder and sets every one of its pretrained weights, or fails."""
     shape = pretrained.shape
@@ -74,7 +80,7 @@ def load_encoder(pretrained: Pretrained) -> Encoder:
     is_tf1 = pretrained.has_checkpoint and not pretrained.safetensors
     try:
         read = _tf1_reader(pretrained) if is_tf1 else _hub_reader(pretrained)
-        for weight in list_weights(shape):
+        for weight in _stored_weights(pretrained):
             value, name = read(weight), weight.name if is_tf1 else weight.hub_name.format("N")
             if value is None and weight.optional:
                 continue
@@ -94,7 +100,7 @@ def load_encoder(pretrained: Pretrained) -> Encoder:
 def save_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
     """Writes a folder of safetensors that `--encoder` and transformers can open."""
     tensors = {}
-    for weight in list_weights(source.shape):
+    for weight in _stored_weights(source):
         value = weight.get(encoder).T if weight.is_transposed_on_hub else weight.get(encoder)
         for layer, part in enumerate(value if weight.is_stacked else [value]):
             tensors[weight.hub_name.format(layer)] = np.ascontiguousarray(part)
@@ -107,7 +113,7 @@ def save_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
 
 def save_tf1_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
     """Writes the layout of the family's original release."""
-    weights, kind = list(list_weights(source.shape)), source.shape.model_type
+    weights, kind = _stored_weights(source), source.shape.model_type
     _save_description(source, files.tf1_config_path(folder, kind), source.shape.tf1_config())
     tf.raw_ops.SaveV2(
         prefix=str(files.tf1_checkpoint_path(folder, kind)),
