@@ -27,13 +27,44 @@ def recipe_names(for_study: bool = False) -> list[str]:
     return [name for name in names if name.startswith("study_") == for_study]
 
 
-def find_recipe(name: str, for_study: bool = False) -> Path:
-    """The flag file of a shipped recipe, or the user's own if `name` is a file."""
+def recipe_flags(name: str, for_study: bool = False) -> list[str]:
+    """The flags of a shipped recipe or of a flag file, after those of the recipe it builds on."""
+    words: list[str] = []
+    chain: list[Path] = []
+    path = _find_recipe(name, for_study)
+    while path not in chain:
+        chain.append(path)
+        own, base = _read_recipe(path)
+        words = own + words
+        # A recipe states its own name, so that it also serves as a --flagfile.
+        if base and (base != path.stem or base in recipe_names(for_study)):
+            path = _find_recipe(base, for_study, named_in=path)
+    if path != chain[-1]:
+        raise UserError(f"The recipes {chain[-1]} and {path} build on each other. Mend one.")
+    return words
+
+
+def _find_recipe(name: str, for_study: bool, named_in: Path | None = None) -> Path:
     if name in (names := recipe_names(for_study)):
-        return _FOLDER / f"{name}.flags"
-    if Path(name).is_file():
-        return Path(name)
-    raise UserError(f"There is no recipe {name!r} for this. Choose from: {', '.join(names)}.")
+        return (_FOLDER / f"{name}.flags").resolve()
+    for folder in (named_in.parent if named_in else Path(), Path()):
+        if (path := folder / Path(name).expanduser()).is_file():
+            return path.resolve()
+    place = f"{named_in}: " if named_in else ""
+    raise UserError(
+        f"{place}There is no recipe {name!r} for this. Choose from: {', '.join(names)}."
+    )
+
+
+def _read_recipe(path: Path) -> tuple[list[str], str]:
+    """A flag file's flags but for --recipe, and the value of that."""
+    values = flags.FlagValues()
+    define_flag(values, "recipe", "", "The recipe that this one builds on.")
+    try:
+        others = values(["prodcls", f"--flagfile={path}"], known_only=True)
+    except flags.Error as error:
+        raise UserError(f"{path}: {error}") from error
+    return others[1:], values.recipe
 
 
 def define_flag(values: flags.FlagValues, name: str, default: Any, meaning: str) -> None:
@@ -59,7 +90,6 @@ def given_options(values: flags.FlagValues, options: type[Options]) -> dict[str,
 
 def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
     values = flags.FlagValues()
-    define_flag(values, "recipe", "", "The recipe's name.")
     define_options(values, Settings)
     define_options(values, Resources)
     try:
@@ -70,4 +100,4 @@ def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
 
 
 def recipe_settings(name: str) -> dict[str, Any]:
-    return parse_settings([f"--flagfile={find_recipe(name)}"], f"The recipe {name}")
+    return parse_settings(recipe_flags(name), f"The recipe {name}")

@@ -55,6 +55,26 @@ def test_the_recipes_are_as_their_names_say():
     assert not recipes["lexical"].needs_encoder
 
 
+def test_a_recipe_builds_on_the_one_that_it_names(tmp_path):
+    (tmp_path / "lexical.flags").write_text("--folds=3\n--recipe=lexical\n--seed=1\n")
+    (tmp_path / "top.flags").write_text("# Mine\n--recipe=lexical.flags\n--seed=2\n")
+    expected = recipe_settings("lexical") | {"folds": 3, "seed": 2}
+    assert recipe_settings(str(tmp_path / "top.flags")) == expected
+    flags = {"train": SAMPLE / "train.csv", "run_dir": tmp_path / "r", "folds": 2}
+    assert ok("split", recipe=tmp_path / "top.flags", **flags).out.splitlines() == [
+        f"--round=1 --member=lexical --fold={fold}" for fold in range(2)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("base", "message"), [("lexicon", "b.flags: There is no recipe"), ("a.flags", "on each other")]
+)
+def test_a_recipe_with_no_base_to_stand_on(tmp_path, base, message):
+    (tmp_path / "a.flags").write_text("--recipe=b.flags\n")
+    (tmp_path / "b.flags").write_text(f"--recipe={base}\n")
+    assert message in refusal("train", recipe=tmp_path / "a.flags")
+
+
 def test_a_wheel_carries_the_recipes_the_sample_and_the_report(tmp_path, lexical_model):
     ignored = shutil.ignore_patterns(".*", "*.egg-info", "build", "checkpoints")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)

@@ -49,8 +49,8 @@ class Arguments:
         try:
             self.words = self._values([self._command, *words])[1:]
             if "recipe" in self._values and self["recipe"]:
-                recipe = f"--flagfile={recipes.find_recipe(self['recipe'], self._for_study)}"
-                self._values([self._command, recipe, *words])
+                recipe = recipes.recipe_flags(self["recipe"], self._for_study)
+                self._values([self._command, *recipe, *words])
         except flags.Error as error:
             raise self.error(str(error).rstrip(" .?")) from error
         if len(self.words) > self.word_limit:
