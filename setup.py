@@ -11,7 +11,16 @@ setup(
     description="Puts products into a category tree from their names and descriptions.",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.11",
+    # Where tensorflow-text 2.20 has wheels: Linux on x86-64 or Arm64, and macOS on Apple silicon.
+    python_requires=">=3.11,<3.14",
+    platforms=["Linux x86-64", "Linux Arm64", "macOS Arm64"],
+    classifiers=[
+        "Operating System :: MacOS",
+        "Operating System :: POSIX :: Linux",
+        "Programming Language :: Python :: 3.11",
+        "Programming Language :: Python :: 3.12",
+        "Programming Language :: Python :: 3.13",
+    ],
     packages=[*find_packages(include=["prodcls*"]), "prodcls.flags", "prodcls.sample"],
     package_dir={"prodcls.flags": "flags"},
     package_data={

@@ -107,11 +107,15 @@ class Settings(Options):
     pseudo_min_confidence: float = _option(
         0.0, "The least confidence of a pseudo label.", at_least=0, at_most=1
     )
+    all_pseudo_labels: bool = _option(
+        False, "Give every fold of a run all the pseudo labels, instead of its own share."
+    )
     merge: str = _option("vote", "How the members are merged.", one_of=("vote", "blend"))
     seed: int = _option(42, "Seeds folds, batches, heads and dropout.", at_least=0, at_most=10**9)
 
     encoder: str = _option(
-        "google-bert/bert-base-uncased", "A BERT or an XLNet: a folder or a hub name."
+        "google-bert/bert-base-uncased",
+        "A BERT or an XLNet: a folder, a hub name or NAME@REVISION.",
     )
     input_mode: str = _option(
         "pair", "What the encoder reads.", one_of=("pair", "sentence", "name", "description")
@@ -154,8 +158,8 @@ class Settings(Options):
     )
     precision: str = _option(
         "auto",
-        "The precision of training; `auto` takes bfloat16 where the hardware has it.",
-        one_of=("auto", "float32", "bfloat16"),
+        "The precision of training; `auto` takes the quickest that the hardware has.",
+        one_of=("auto", "float32", "bfloat16", "float16"),
     )
 
     def __post_init__(self) -> None:

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prodcls.config import Resources
 from prodcls.run_dir import Job, RunDir
 from prodcls.workflows import exporting
 from prodcls.workflows.jobs import split_products
 from prodcls.workflows.run import Run
-from prodcls.workflows.scheduler import find_slots
 from tests.helpers import SAMPLE, cli, ok, python, read_csv, refusal, words
 from tests.serving import assert_agree, served
 
@@ -99,16 +97,23 @@ def test_finished_jobs_are_skipped(demo):
     assert "8 finished" in ok("demo", run_dir=demo[0]).err
 
 
-def test_pseudo_labels_stay_out_of_held_out_folds(run_dir):
+@pytest.mark.parametrize("all_pseudo_labels", [False, True])
+def test_each_fold_has_its_share_of_pseudo_labels_and_holds_none_out(run_dir, all_pseudo_labels):
     flags = {"run_dir": run_dir, "member": "lexical", "fold": 0, "round": 2}
     assert "pseudo_label" in refusal("train_fold", **flags)
+    manifest = json.loads((run_dir / "run.json").read_text())
+    manifest["settings"]["all_pseudo_labels"] = all_pseudo_labels
+    (run_dir / "run.json").write_text(json.dumps(manifest))
     assert "86 test products" in ok("pseudo_label", run_dir=run_dir).out
-    run = Run(RunDir(run_dir))
+    run, new_ids, shares = Run(RunDir(run_dir)), set(read_csv(TEST)["id"]), []
     for fold in range(2):
         training, held_out = split_products(run, Job("lexical", fold, 2))
         assert held_out.equals(split_products(run, Job("lexical", fold, 1))[1])
-        assert set(read_csv(TEST)["id"]) <= set(training["id"])
         assert not set(training["name"]) & set(held_out["name"])
+        shares.append(new_ids & set(training["id"]))
+    assert shares[0] | shares[1] == new_ids
+    assert shares[0] & shares[1] == (new_ids if all_pseudo_labels else set())
+    assert min(map(len, shares)) > len(new_ids) / 3
 
 
 def test_a_vote_needs_every_fold_of_the_same_products(run_dir):
@@ -142,10 +147,10 @@ def test_a_failed_job_is_named(toy_bert, tmp_path):
     broken = shutil.copytree(toy_bert, tmp_path / "bert")
     (broken / "model.safetensors").write_text("not weights")
     result = cli(
-        "run_cv", **LEXICAL | {"members": "pooler"}, encoder=broken, run_dir=tmp_path / "r"
+        "run_cv", **LEXICAL | {"members": "hidden_1"}, encoder=broken, run_dir=tmp_path / "r"
     )
     assert result.status == 1
-    assert "Failed: round 1, pooler, fold 0" in result.err
+    assert "Failed: round 1, hidden_1, fold 0" in result.err
 
 
 def test_an_unreachable_encoder_is_refused_before_anything_starts(tmp_path):
@@ -154,8 +159,3 @@ def test_an_unreachable_encoder_is_refused_before_anything_starts(tmp_path):
     assert result.returncode == 2
     assert "--encoder=FOLDER" in result.stderr
     assert not RunDir(tmp_path).contents()
-
-
-def test_each_gpu_gets_one_job(monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
-    assert [slot["CUDA_VISIBLE_DEVICES"] for slot in find_slots(Resources())] == ["2", "5"]

@@ -13,6 +13,7 @@ from prodcls.data.sampling import draw_sample
 from prodcls.errors import UserError
 from prodcls.evaluation.study_page import render_study
 from prodcls.evaluation.study_scores import Outcome, gather_findings
+from prodcls.modeling.pretrained import find_encoder
 from prodcls.run_dir import StudyDir, Trial
 from prodcls.workflows import study_trials
 from prodcls.workflows.study import Study
@@ -164,12 +165,15 @@ def test_the_papers_classes_are_found_in_2023_metadata(real_data):
     assert len(classes) == 20 and len(sample) >= 20 * 60
 
 
-def test_the_papers_recipe(tmp_path, monkeypatch):
+def test_the_papers_recipe(tmp_path, monkeypatch, toy_bert):
     def stop(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(study_trials, "run_tasks", stop)
-    monkeypatch.setattr("prodcls.workflows.study.find_encoder", str)
+    monkeypatch.setattr("prodcls.workflows.study.pin_encoder", str)
+    monkeypatch.setattr(
+        "prodcls.workflows.study.find_encoder", lambda _: find_encoder(str(toy_bert))
+    )
     cli(
         "study",
         recipe="study_paper",

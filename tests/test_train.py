@@ -177,3 +177,13 @@ def test_confidence_allows_for_a_long_tail_of_categories(real_data, tmp_path):
     held_out = gather_evidence(RunDir(tmp_path)).held_out
     accuracy = (held_out["path"] == held_out["predicted"]).mean()
     assert held_out["confidence"].mean() == pytest.approx(accuracy, abs=0.03)
+
+
+def test_the_last_job_trains_for_the_epochs_that_early_stopping_found(toy_bert, tmp_path):
+    flags = {"recipe": "paper_single", "encoder": toy_bert, "learning_rate": 5e-3, "patience": 1}
+    ok("train", train=TRAIN, model_dir=tmp_path, **flags)
+    fold, last = (
+        json.loads((tmp_path / f"round_1/hidden_5/{part}/result.json").read_text())
+        for part in ("fold_0", "all")
+    )
+    assert len(last["history"]) == fold["best_epoch"] < len(fold["history"]) < 25

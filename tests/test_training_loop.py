@@ -76,17 +76,20 @@ def test_a_killed_job_ends_as_an_undisturbed_one(undisturbed, toy_bert, tmp_path
     assert not state.exists()
 
 
-def test_two_devices_learn_what_one_does(toy_bert, tmp_path):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("float16", 3e-3)])
+def test_two_devices_learn_what_one_does(toy_bert, tmp_path, precision, tolerance):
     # 126 products in batches of 25 leave one product for the last step.
-    settings = {"dropout": 0, "epochs": 2, "batch_size": 25, "precision": "float32", "clip_norm": 1}
+    settings = {"dropout": 0, "epochs": 2, "batch_size": 25, "precision": precision, "clip_norm": 1}
     ok("train_fold", **split(tmp_path / "one", toy_bert, **settings))
     flags = split(tmp_path / "two", toy_bert, **settings)
     result = python("-c", TWO_DEVICES, *words("train_fold", **flags))
     assert result.returncode == 0, result.stderr
     one, two = outcome(tmp_path / "one"), outcome(tmp_path / "two")
     assert one[0]["products"] == 126
-    assert two[0]["history"][1]["loss"] == pytest.approx(one[0]["history"][1]["loss"], rel=1e-4)
-    np.testing.assert_allclose(two[1], one[1], atol=1e-3)
+    assert two[0]["history"][1]["loss"] == pytest.approx(
+        one[0]["history"][1]["loss"], rel=tolerance
+    )
+    np.testing.assert_allclose(two[1], one[1], atol=10 * tolerance)
 
 
 def test_tensorboard_serves_the_logs(undisturbed):

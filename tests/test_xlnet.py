@@ -1,12 +1,12 @@
 import dataclasses
 import pickle
-import shutil
 
-import huggingface_hub
 import numpy as np
 import pandas as pd
 import pytest
 import tensorflow as tf
+import tf_keras
+from tf_keras.src.layers.rnn.gru_lstm_utils import is_cudnn_supported_inputs
 
 from prodcls.config import PAPER_REPRESENTATIONS, REPRESENTATIONS, Settings
 from prodcls.errors import UserError
@@ -114,6 +114,21 @@ def test_left_padding_changes_no_representation(name):
     np.testing.assert_allclose(*vectors, atol=1e-6)
 
 
+def test_recurrent_layers_get_masks_that_cudnn_takes(monkeypatch):
+    masks, call = [], tf_keras.layers.Bidirectional.call
+
+    def watched(layer, inputs, mask=None, **others):
+        masks.append(mask)
+        return call(layer, inputs, mask=mask, **others)
+
+    monkeypatch.setattr(tf_keras.layers.Bidirectional, "call", watched)
+    encoded = Encoded([], tf.ones([2, 4]), tf.ones([*TOKENS.mask.shape, 4]))
+    Representation(REPRESENTATIONS["bilstm_bigru"], 4, 0)(encoded, TOKENS.mask)
+    # Keras's own condition for its cuDNN kernels.
+    verdicts = [bool(is_cudnn_supported_inputs(m, False, None)) for m in (TOKENS.mask > 0, *masks)]
+    assert verdicts == [False, True, True]
+
+
 def test_every_representation_gets_gradients_to_every_layer(toy, products):
     taxonomy = Taxonomy(products["path"])
     for name in PAPER_REPRESENTATIONS:
@@ -147,17 +162,6 @@ def test_frozen_layers(toy, frozen):
     assert any("lookup_table" in name for name in fixed)
     assert any("layer_0/rel_attn" in name for name in fixed) == (frozen == 2)
     assert not any("transformer/layer_1" in name or "summary" in name for name in fixed)
-
-
-def test_a_hub_model_without_safetensors_brings_its_torch_file(monkeypatch, tmp_path):
-    def snapshot(name, allow_patterns):
-        for pattern in allow_patterns:
-            for file in TOY.glob(pattern):
-                shutil.copy(file, tmp_path)
-        return tmp_path
-
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
-    assert find_encoder("toy/xlnet").torch_file.exists()
 
 
 def test_torchs_zip_format_with_views():

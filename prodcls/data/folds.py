@@ -5,6 +5,8 @@ import pandas as pd
 
 from prodcls.data.text import text_key
 
+EVERY_FOLD = -1
+
 
 def text_keys(products: pd.DataFrame) -> pd.Series:
     pairs = zip(products["name"], products["description"], strict=True)
@@ -27,3 +29,8 @@ def assign_folds(products: pd.DataFrame, ends: np.ndarray, folds: int, seed: int
         totals[fold] += sizes[group]
         group_folds[group] = fold
     return group_folds[groups]
+
+
+def random_shares(products: int, folds: int, seed: int) -> np.ndarray:
+    """Deals the products out to the folds, in equal shares and in a random order."""
+    return np.random.default_rng(seed).permutation(products) % folds

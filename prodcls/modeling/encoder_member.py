@@ -15,6 +15,7 @@ from prodcls.errors import UserError
 from prodcls.modeling import weights
 from prodcls.modeling.encoding import Mode, Tokens
 from prodcls.modeling.heads import Heads
+from prodcls.modeling.precision import full_float32
 from prodcls.modeling.pretrained import Pretrained, open_encoder
 from prodcls.modeling.representations import Representation
 from prodcls.modeling.tokenizer import Tokenizer, TokenRows
@@ -46,6 +47,7 @@ class EncoderMember:
     def __init__(
         self, name: str, pretrained: Pretrained, taxonomy: Taxonomy, settings: Settings
     ) -> None:
+        pretrained.check_suits([name])
         self.taxonomy = taxonomy
         self._spec, self._pretrained = REPRESENTATIONS[name], pretrained
         self.tokenizer = Tokenizer(pretrained, settings.input_mode, settings.max_length)
@@ -72,7 +74,9 @@ class EncoderMember:
 
     def predict_tokens(self, tokens: TokenRows) -> Probabilities:
         rows = np.arange(len(tokens.lengths))
-        return Probabilities(_in_batches(self._conditionals, tokens, rows), tokens.familiarity)
+        with full_float32():
+            conditionals = _in_batches(self._conditionals, tokens, rows)
+        return Probabilities(conditionals, tokens.familiarity)
 
     def predict(self, products: pd.DataFrame) -> Probabilities:
         return self.predict_tokens(self.tokenizer(products))

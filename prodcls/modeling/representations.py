@@ -32,6 +32,15 @@ def _sequence_layer(kind: str, width: int, seed: int) -> tf_keras.layers.Layer:
     return tf_keras.layers.Bidirectional(forward, backward_layer=backward)
 
 
+def _padded_on_the_right(sequence: tf.Tensor, token_mask: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Moves XLNet's padding to the end. Keras runs on cuDNN only if all padding is there."""
+    length = tf.shape(token_mask)[1]
+    is_leading = tf.cumsum(token_mask, axis=1) == 0
+    leading = tf.reduce_sum(tf.cast(is_leading, tf.int32), axis=1, keepdims=True)  # [batch, 1]
+    places = (leading + tf.range(length)) % length  # [batch, length]
+    return tf.gather(sequence, places, batch_dims=1), tf.gather(token_mask, places, batch_dims=1)
+
+
 class SequenceSummary(tf_keras.layers.Layer):
     """Sequence layers, then their last, largest and mean output over the real tokens."""
 
@@ -41,6 +50,7 @@ class SequenceSummary(tf_keras.layers.Layer):
         self._stack = [_sequence_layer(kind, width, next(seeds)) for kind in kinds]
 
     def call(self, sequence: tf.Tensor, token_mask: tf.Tensor) -> tf.Tensor:
+        sequence, token_mask = _padded_on_the_right(sequence, token_mask)
         real = tf.cast(token_mask, tf.float32)[..., None]  # [batch, length, 1]
         for layer in self._stack:
             recurrent = isinstance(layer, tf_keras.layers.Bidirectional)
@@ -48,7 +58,7 @@ class SequenceSummary(tf_keras.layers.Layer):
             sequence = real * (
                 layer(sequence, mask=token_mask > 0) if recurrent else layer(sequence)
             )
-        last_places = tf.reduce_max(token_mask * tf.range(tf.shape(token_mask)[1]), axis=1)
+        last_places = tf.reduce_sum(token_mask, axis=1) - 1
         last = tf.gather(sequence, last_places, batch_dims=1)
         largest = tf.reduce_max(sequence + (real - 1) * 1e9, axis=1)
         mean = tf.reduce_sum(sequence, axis=1) / tf.reduce_sum(real, axis=1)

@@ -27,6 +27,7 @@ class BatchPlan:
         ends: np.ndarray,
         settings: Settings,
         fresh: np.ndarray | None = None,
+        epochs: int | None = None,
     ) -> None:
         self._lengths, self._settings = lengths, settings
         self._chances = np.ones(len(ends))
@@ -41,6 +42,7 @@ class BatchPlan:
                 1, self._chances[fresh].sum() / self._chances[~fresh].sum()
             )
             self.epochs = math.ceil(self.epochs / 2)
+        self.epochs = epochs or self.epochs
         self._epoch_size = round(self._chances.sum())
         self.steps_per_epoch = math.ceil(self._epoch_size / settings.batch_size)
         self.steps = self.steps_per_epoch * self.epochs

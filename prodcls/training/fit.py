@@ -21,6 +21,7 @@ from prodcls.taxonomy import TINY
 from prodcls.training.batches import BatchPlan
 from prodcls.training.board import Board
 from prodcls.training.examples import encoder_examples
+from prodcls.training.hardware import describe_devices, require_given_gpus
 from prodcls.training.state import TrainingState
 from prodcls.training.step import Stepper
 from prodcls.training.team import Team
@@ -57,8 +58,10 @@ class EncoderFit:
         resources: Resources,
         folder: JobDir,
         team: Team,
+        epochs: int | None = None,
     ) -> None:
         self._settings, self._folder, self._team = settings, folder, team
+        require_given_gpus()
         with team.strategy.scope():
             self.member = make_member()
             self._stepper = Stepper(self.member, settings, team.strategy)
@@ -74,11 +77,12 @@ class EncoderFit:
         self._ends = self.member.taxonomy.end_numbers(examples["path"])
         self._going_on = "fresh" in examples
         fresh = examples["fresh"].eq(True).to_numpy() if self._going_on else None
-        self._plan = BatchPlan(self._tokens.lengths, self._ends, settings, fresh)
+        self._plan = BatchPlan(self._tokens.lengths, self._ends, settings, fresh, epochs)
 
     def run(self, held_out: pd.DataFrame, label: str) -> None:
         """Leaves the chief's member with its best weights."""
         position, plan = self.position, self._plan
+        _log.info("%s: on %s, in %s", label, describe_devices(), self._stepper.dtype.name)
         if position.step:
             _log.info("%s: resuming at step %d", label, position.step)
         elif self._settings.centroid_heads and not self._going_on:

@@ -5,21 +5,32 @@ import tensorflow as tf
 import tf_keras
 
 from prodcls.config import Settings
+from prodcls.errors import UserError
 from prodcls.modeling.encoder_member import TOKENS_SPEC, EncoderMember
 from prodcls.modeling.encoding import Mode, Tokens
 from prodcls.modeling.lean_ops import Dropout
 from prodcls.modeling.tokenizer import TokenRows
 from prodcls.training.hardware import training_dtype
 
+# float16 loses small gradients, so the loss is scaled up as far as the large ones allow.
+_FIRST_LOSS_SCALE = 2.0**15
+_STEPS_BEFORE_DOUBLING = 2000
+
 
 class Stepper:
-    """Updates a member with Adam. Both must be made in the strategy's scope."""
+    """Updates a member with Adam. Both must be made in the strategy's scope.
+
+    Attributes:
+        loss_scale: What the loss is multiplied by for the backward pass. It is 1 but in float16.
+    """
 
     def __init__(
         self, member: EncoderMember, settings: Settings, strategy: tf.distribute.Strategy
     ) -> None:
         self._member, self._settings, self._strategy = member, settings, strategy
         self.dtype = training_dtype(settings.precision)
+        self._scales_loss = self.dtype == tf.float16
+        self.loss_scale = _FIRST_LOSS_SCALE if self._scales_loss else 1.0
         groups = [member.encoder.variables_above(settings.frozen_layers), member.head_variables]
         self._encoder_count, self.variables = len(groups[0]), groups[0] + groups[1]
         self._rates = [
@@ -34,6 +45,7 @@ class Stepper:
             TOKENS_SPEC,
             tf.TensorSpec([None], tf.int32),
             *[tf.TensorSpec([], tf.int64)] * 2,
+            tf.TensorSpec([], tf.float32),
         ]
         self._run = tf.function(self._distribute, input_signature=signature, autograph=False)
 
@@ -48,14 +60,43 @@ class Stepper:
         # A device cannot run on nothing, so a short batch is filled with repeats of no weight.
         filled = np.resize(rows, max(len(rows), self._strategy.num_replicas_in_sync))
         seed = (self._settings.seed << 32) + step * self._strategy.num_replicas_in_sync
-        return self._run(tokens.pad(filled), ends[filled], len(rows), seed).numpy()
+        if self._scales_loss and (step + 1) % _STEPS_BEFORE_DOUBLING == 0:
+            self.loss_scale *= 2
+        # Keras would skip a batch that overflows. Trying it again loses no example, and so
+        # the scale need not be in the checkpoint, which can then resume on any hardware.
+        while True:
+            batch = (tokens.pad(filled), ends[filled], len(rows), seed, self.loss_scale)
+            losses, was_applied = self._run(*batch)
+            if was_applied:
+                return losses.numpy()
+            if self.loss_scale <= 1 or not np.isfinite(losses).all():
+                raise UserError(
+                    "Training overflows float16. Lower --learning_rate, or pass "
+                    "--precision=float32."
+                )
+            self.loss_scale /= 2
 
-    def _distribute(self, *batch: tf.Tensor) -> tf.Tensor:
-        return self._strategy.reduce("SUM", self._strategy.run(self._learn, batch), axis=None)
+    def _distribute(self, *batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        strategy = self._strategy
+        losses, gradients = strategy.run(self._differentiate, batch)
 
-    def _learn(
-        self, tokens: Tokens, ends: tf.Tensor, size: tf.Tensor, seed: tf.Tensor
-    ) -> tf.Tensor:
+        def apply() -> tf.Tensor:
+            strategy.run(self._apply, (gradients,))
+            return tf.constant(True)
+
+        if self._scales_loss:
+            # Every replica has the same summed gradients, so all workers decide alike.
+            local = strategy.experimental_local_results(gradients)[0]
+            is_finite = tf.reduce_all([tf.reduce_all(tf.math.is_finite(g)) for g in local.values()])
+            was_applied = tf.cond(is_finite, apply, lambda: tf.constant(False))
+        else:
+            was_applied = apply()
+        return strategy.reduce("SUM", losses, axis=None), was_applied
+
+    def _differentiate(
+        self, tokens: Tokens, ends: tf.Tensor, size: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
+    ) -> tuple[tf.Tensor, dict[int, tf.Tensor]]:
+        """This replica's losses, and all replicas' gradients by their place in `variables`."""
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group, tf.int64)
         rows = tf.range(replica, tf.size(ends, tf.int64), context.num_replicas_in_sync)
@@ -66,18 +107,23 @@ class Stepper:
             vectors = self._member.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
             losses = self._member.heads.level_losses(vectors, tf.gather(ends, rows))
             level_losses = tf.reduce_sum(losses * shares[:, None], axis=0)
+            scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.
-        found = dict(enumerate(tape.gradient(level_losses, self.variables)))
+        found = dict(enumerate(tape.gradient(scaled_losses, self.variables)))
         used = [number for number, gradient in found.items() if gradient is not None]
         gradients = context.all_reduce("SUM", [tf.convert_to_tensor(found[n]) for n in used])
+        if self._scales_loss:
+            gradients = [gradient / scale for gradient in gradients]
         if self._settings.clip_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self._settings.clip_norm)
+        return level_losses, dict(zip(used, gradients, strict=True))
+
+    def _apply(self, gradients: dict[int, tf.Tensor]) -> None:
         for optimizer, in_encoder in zip(self.optimizers, (True, False), strict=True):
             pairs = [
                 (gradient, self.variables[number])
-                for number, gradient in zip(used, gradients, strict=True)
+                for number, gradient in gradients.items()
                 if (number < self._encoder_count) == in_encoder
             ]
             if pairs:
                 optimizer.apply_gradients(pairs, experimental_aggregate_gradients=False)
-        return level_losses

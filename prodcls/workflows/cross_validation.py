@@ -22,7 +22,7 @@ def disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
         return 0
     sizes = {LEXICAL: _LEXICAL_BYTES_PER_PRODUCT * len(run.labelled)}
     if run.settings.needs_encoder:
-        shape = find_encoder(run.settings.encoder).shape
+        shape = find_encoder(run.pinned_encoder).shape
         width = shape.hidden_size
         for name, spec in REPRESENTATIONS.items():
             sequence = len(spec.sequence_layers) * _SEQUENCE_LAYER_WIDTHS_SQUARED * width**2

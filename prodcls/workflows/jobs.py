@@ -9,7 +9,7 @@ import pandas as pd
 
 from prodcls import storage
 from prodcls.config import LEXICAL, REPRESENTATIONS, Resources
-from prodcls.data.folds import text_keys
+from prodcls.data.folds import EVERY_FOLD, text_keys
 from prodcls.errors import UserError
 from prodcls.modeling.pretrained import find_encoder
 from prodcls.probabilities import write_probabilities
@@ -36,9 +36,12 @@ def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
                 f"Round 2 needs `prodcls pseudo_label --run_dir={run.folder.path}` first."
             )
         pseudo = run.read_labelled(run.folder.pseudo_labels)
+        is_own = pseudo.get("fold", pd.Series(EVERY_FOLD, pseudo.index)).isin(
+            [EVERY_FOLD, job.fold]
+        )
         # Round 1 learned a held-out product's label, and would pass it on through a copy.
         is_copy = text_keys(pseudo).isin(set(text_keys(held_out)))
-        training = pd.concat([training, pseudo[~is_copy]], ignore_index=True)
+        training = pd.concat([training, pseudo[is_own & ~is_copy]], ignore_index=True)
     return training, held_out
 
 
@@ -96,6 +99,7 @@ def _train(
     if job.member == LEXICAL:
         from prodcls.training.lexical import fit_lexical
 
+        _log.info("%s: on the CPU, in float32", job)
         return fit_lexical(training, run.taxonomy, run.settings.seed, str(job)), {"history": []}
 
     from prodcls.modeling.encoder_member import EncoderMember
@@ -105,14 +109,18 @@ def _train(
         if job.fold is None:
             first_fold = run.folder.job(Job(job.member, 0, job.round)).member
             return EncoderMember.load(job.member, first_fold, run.taxonomy, run.settings)
-        pretrained = find_encoder(run.settings.encoder)
+        pretrained = find_encoder(run.pinned_encoder)
         layers = pretrained.shape.num_hidden_layers
         if REPRESENTATIONS[job.member].class_tokens > layers:
             _log.warning("%s: the encoder has only %d layers, so it takes them all", job, layers)
         return EncoderMember(job.member, pretrained, run.taxonomy, run.settings)
 
+    epochs = None
     if job.fold is None:  # Going on from the first fold costs a fraction of starting again.
         training = training.assign(fresh=training["fold"] == 0)
-    fit = EncoderFit(make_member, training, run.settings, resources, run.folder.job(job), team)
+        first_fold = storage.read_json(run.folder.job(Job(job.member, 0, job.round)).result)
+        epochs = first_fold["best_epoch"] or None  # Nothing is held out here to stop by.
+    folder = run.folder.job(job)
+    fit = EncoderFit(make_member, training, run.settings, resources, folder, team, epochs)
     fit.run(held_out, str(job))
     return fit.member, {"history": fit.position.history, "best_epoch": fit.position.best_epoch}

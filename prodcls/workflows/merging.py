@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from prodcls.config import LEXICAL
+from prodcls.data.folds import EVERY_FOLD, random_shares
 from prodcls.data.writers import write_table
 from prodcls.ensemble.decoding import Verdict, prediction_table
 from prodcls.ensemble.merger import Merger
@@ -143,5 +144,10 @@ def pseudo_label(run: Run) -> int:
     if not run.folder.pseudo_labels.exists():
         verdict = MergedRound(run, 1).test
         is_sure = verdict.confidence >= run.settings.pseudo_min_confidence
-        write_products(run.folder.pseudo_labels, run.test.assign(end=verdict.ends)[is_sure])
+        products = run.test.assign(end=verdict.ends, fold=EVERY_FOLD)[is_sure]
+        # A fold that gets them all learns them by heart, and repeats the first round's answers.
+        # A model's last job does get them all, so its folds must too, to stand in for it.
+        if run.kind == "run" and not run.settings.all_pseudo_labels:
+            products["fold"] = random_shares(len(products), len(run.folds), run.settings.seed)
+        write_products(run.folder.pseudo_labels, products)
     return len(run.read_labelled(run.folder.pseudo_labels))

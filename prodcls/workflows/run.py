@@ -17,7 +17,7 @@ from prodcls.data.categories import Notation
 from prodcls.data.columns import Columns
 from prodcls.data.folds import assign_folds, text_keys
 from prodcls.errors import UserError
-from prodcls.modeling.pretrained import find_encoder
+from prodcls.modeling.pretrained import find_encoder, pin_encoder
 from prodcls.run_dir import Job, RunDir
 from prodcls.taxonomy import Taxonomy, spell_path
 
@@ -36,6 +36,8 @@ class Run:
         manifest = storage.read_json(folder.manifest)
         self.kind: str = manifest["kind"]
         self.settings = Settings.from_dict(manifest["settings"])
+        # The encoder as it was fetched at the start, so that every job has the same weights.
+        self.pinned_encoder: str = manifest.get("pinned_encoder") or self.settings.encoder
         self.columns = Columns.from_dict(manifest["columns"])
         self.notation = Notation(**manifest["notation"])
         self.taxonomy = Taxonomy.from_json(storage.read_json(folder.taxonomy))
@@ -175,14 +177,17 @@ def start_run(folder: RunDir, request: RunRequest) -> Run:
         raise UserError(f"{folder.path} was {state} otherwise: {'; '.join(differences)}. {cure}")
     if not folder.labelled.exists():
         settings, labelled = request.settings, request.catalogue.labelled
+        pinned_encoder = ""
         if settings.needs_encoder:
-            find_encoder(settings.encoder)
+            pinned_encoder = pin_encoder(settings.encoder)
+            find_encoder(pinned_encoder).check_suits(settings.members)
+            _log.info("Encoder: %s", pinned_encoder)
         taxonomy = Taxonomy(labelled["path"], request.catalogue.official_ids)
         ends = taxonomy.end_numbers(labelled["path"])
         wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
         count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
         folds = assign_folds(labelled, ends, count, settings.seed)
-        storage.write_json(folder.manifest, request.manifest)
+        storage.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
         storage.write_json(folder.taxonomy, taxonomy.to_json())
         write_products(folder.test, request.test)
         write_products(folder.labelled, labelled.assign(end=ends, fold=folds))

@@ -1,7 +1,6 @@
 """Runs jobs as separate processes, one at a time on each GPU."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from prodcls.config import Resources
 from prodcls.errors import JobError
+from prodcls.gpus import available_gpus
 from prodcls.run_dir import JobDir
 
 _POLL_SECONDS = 0.2
@@ -26,19 +26,8 @@ class Task(NamedTuple):
     flags: dict[str, object]
 
 
-def _visible_gpus() -> list[str]:
-    if "CUDA_VISIBLE_DEVICES" in os.environ:
-        named = [gpu.strip() for gpu in os.environ["CUDA_VISIBLE_DEVICES"].split(",")]
-        return [gpu for gpu in named if gpu[:1].isdigit() or gpu.startswith(("GPU-", "MIG-"))]
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    listing = subprocess.run(query, capture_output=True, text=True, check=False)
-    return listing.stdout.split() if listing.returncode == 0 else []
-
-
 def find_slots(resources: Resources) -> list[Slot]:
-    if gpus := _visible_gpus():
+    if gpus := available_gpus():
         return [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus]
     if resources.cpu_jobs == 1:
         return [{}]

@@ -15,7 +15,7 @@ from prodcls.config import LEXICAL, Options, ReadOptions, Settings, StudyDesign,
 from prodcls.data.sampling import draw_sample
 from prodcls.data.tables import require_file
 from prodcls.errors import UserError
-from prodcls.modeling.pretrained import find_encoder
+from prodcls.modeling.pretrained import find_encoder, pin_encoder
 from prodcls.recipes import parse_settings
 from prodcls.run_dir import StudyDir, Trial
 from prodcls.workflows.run import setting_differences
@@ -49,6 +49,7 @@ class Study:
         self.folder, manifest = folder, storage.read_json(folder.manifest)
         self.design = StudyDesign.from_dict(manifest["design"])
         self.settings = Settings.from_dict(manifest["settings"])
+        self._pinned_encoders: dict[str, str] = manifest.get("pinned_encoders", {})
         self.classes: list[str] = manifest["classes"]
         self.per_class: int = manifest["per_class"]
         wanted = round(self.per_class * self.design.test_share)
@@ -72,8 +73,9 @@ class Study:
     def trial_settings(self, trial: Trial) -> Settings:
         name, own = split_entry(trial.encoder)
         member = LEXICAL if name == LEXICAL else self.design.representation
+        encoder = self._pinned_encoders.get(name, name)
         return dataclasses.replace(
-            self.settings, members=(member,), encoder=name, seed=trial.seed, **own
+            self.settings, members=(member,), encoder=encoder, seed=trial.seed, **own
         )
 
     def split(self, trial: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -110,18 +112,21 @@ def start_study(
 ) -> Study:
     """Draws the sample once. The caller holds the folder's lock."""
     folder.refuse_if_foreign()
+    stored = storage.read_json(folder.manifest) if folder.manifest.exists() else {}
+    pinned_encoders = stored.get("pinned_encoders", {})
     for name, own in map(split_entry, design.encoders):
         dataclasses.replace(settings, **own)  # Checks the values.
-        if name != LEXICAL:
-            find_encoder(name)
+        if name != LEXICAL and name not in pinned_encoders:
+            pinned_encoders[name] = pin_encoder(name)
+            find_encoder(pinned_encoders[name]).check_suits([design.representation])
     request = {
+        "pinned_encoders": pinned_encoders,
         "inputs": list(map(_digest, files)),
         "design": dataclasses.asdict(design),
         "settings": dataclasses.asdict(settings),
         "reading": dataclasses.asdict(options),
     }
-    if folder.manifest.exists():
-        stored = storage.read_json(folder.manifest)
+    if stored:
         if differences := _differences(stored, request):
             raise UserError(
                 f"{folder.path} was started otherwise: {'; '.join(differences)}. "
