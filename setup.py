@@ -26,7 +26,8 @@ setup(
     package_data={
         "prodcls.flags": ["*.flags"],
         "prodcls.sample": ["*.csv", "README.md"],
-        "prodcls.evaluation": ["*.css", "*.html", "*.js"],
+        "prodcls.report": ["*.css", "*.html", "*.js"],
+        "prodcls.study": ["*.html"],
     },
     install_requires=[
         "absl-py",

@@ -43,7 +43,8 @@ def score(gold: pd.DataFrame, predicted: list[CategoryPath]) -> tuple[Row, np.nd
 def train_and_predict(
     folder: Path, train: list[Path], test: Path, gold: pd.DataFrame, **flags: object
 ) -> tuple[list[CategoryPath], Row]:
-    is_new, output = not folder.exists(), folder.with_suffix(".csv")
+    is_new = not folder.exists()
+    output = folder.with_suffix(".csv")
     cost = common.prodcls("train", train=",".join(map(str, train)), model_dir=folder, **flags)
     common.prodcls("predict", model_dir=folder, input=test, output=output, exact=True)
     by_id = read_predictions(output, ReadOptions())
@@ -76,7 +77,8 @@ def compare(
         folder = flags.work / f"{name}_{Path(recipe).stem}"
         answers[recipe] = train_and_predict(folder, train, test, products, recipe=recipe, **more)
 
-    rows, resamples = [], {}
+    rows = []
+    resamples = {}
     for system, (predicted, details) in answers.items():
         row, resamples[system] = score(products, predicted)
         if LINEAR in resamples and system not in PEERS:
@@ -91,8 +93,8 @@ def compare_on_catalogue(flags: argparse.Namespace, name: str) -> list[Row]:
     """Scores a third of the labelled products, with copies of one text on one side."""
     source, options = CATALOGUES[name]
     products = read_catalogue([flags.data / source], options).labelled
-    ends = Taxonomy(products["path"]).end_numbers(products["path"])
-    is_scored = assign_folds(products, ends, 3, 0) == 0
+    classes = Taxonomy(products["path"]).class_numbers(products["path"])
+    is_scored = assign_folds(products, classes, 3, 0) == 0
     table = products[["id", "name", "description"]].assign(category=products["path"])
     train, test = (flags.work / f"{name}_{part}.jsonl" for part in ("train", "test"))
     table[~is_scored].to_json(train, orient="records", lines=True)

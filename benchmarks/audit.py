@@ -4,23 +4,24 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import common
-from prodcls.taxonomy import spell_path
+from prodcls.taxonomy import format_path
 
 MOVED_SHARE = 0.05
 
 
 def move_labels(products: pd.DataFrame, to_siblings: bool, seed: int) -> pd.DataFrame:
-    rng, ends = np.random.default_rng(seed), sorted(set(products["path"]))
+    rng = np.random.default_rng(seed)
+    classes = sorted(set(products["path"]))
     others = {
-        end: [e for e in ends if e != end and (e[:-1] == end[:-1] or not to_siblings)]
-        for end in ends
+        end: [e for e in classes if e != end and (e[:-1] == end[:-1] or not to_siblings)]
+        for end in classes
     }
     paths = list(products["path"])
     movable = [row for row, path in enumerate(paths) if others[path]]
     for row in rng.choice(movable, round(MOVED_SHARE * len(paths)), replace=False):
         paths[row] = others[paths[row]][rng.integers(len(others[paths[row]]))]
     moved = [new != old for new, old in zip(paths, products["path"], strict=True)]
-    return products.assign(category=list(map(spell_path, paths)), moved=moved)
+    return products.assign(category=list(map(format_path, paths)), moved=moved)
 
 
 def main() -> None:
@@ -28,7 +29,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     flags = parser.parse_args()
     flags.work.mkdir(parents=True, exist_ok=True)
-    source, output, rows = flags.work / "moved.jsonl", flags.work / "audit.csv", []
+    source = flags.work / "moved.jsonl"
+    output = flags.work / "audit.csv"
+    rows = []
     for to_siblings in (True, False):
         noisy = move_labels(common.read_mwpd(flags.data, "train.json"), to_siblings, flags.seed)
         noisy[["id", "name", "description", "category"]].to_json(
@@ -37,7 +40,7 @@ def main() -> None:
         cost = common.prodcls("audit", input=source, output=output)
         top = pd.read_csv(output, dtype=str).head(noisy["moved"].sum())
         found = top.merge(noisy[noisy["moved"]], on="id")
-        restored = found["suggestion"] == found["path"].map(spell_path)
+        restored = found["suggestion"] == found["path"].map(format_path)
         rows.append(
             {
                 "moved to": "a sibling" if to_siblings else "any category",

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import common
-from prodcls.run_dir import StudyDir
+from prodcls.runs.layout import StudyDir
 
 STUDIES = {
     "amazon": (
@@ -25,7 +25,8 @@ def draw(work: Path, picture: Path) -> None:
         figure.subplots(1, 2, sharey=True), STUDIES.items(), strict=True
     ):
         folder = StudyDir(work / f"study_{name}")
-        results, fits = pd.read_csv(folder.results), pd.read_csv(folder.fits)
+        results = pd.read_csv(folder.results)
+        fits = pd.read_csv(folder.fits)
         for fit in fits[fits["metric"] == "accuracy"].itertuples():
             means = results[results["encoder"] == fit.encoder].groupby("classes")["accuracy"].mean()
             (dots,) = axes.plot(100 * means, "o", ms=4, label=fit.encoder.split("/")[-1])
@@ -41,7 +42,8 @@ def draw(work: Path, picture: Path) -> None:
 def main() -> None:
     flags = common.parser(__doc__).parse_args()
     for name, (title, files, order, seeds) in STUDIES.items():
-        inputs, folder = ",".join(str(flags.data / f) for f in files), flags.work / f"study_{name}"
+        inputs = ",".join(str(flags.data / f) for f in files)
+        folder = flags.work / f"study_{name}"
         cost = common.prodcls(
             "study", input=inputs, output_dir=folder, class_order=order, seeds=seeds
         )

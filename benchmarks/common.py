@@ -18,7 +18,7 @@ import psutil
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
 from prodcls.recipes import recipe_settings
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.run import Run, RunRequest, start_run
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -52,7 +52,8 @@ def _challenge(data: Path) -> tuple:
 
 def mwpd_run(data: Path, path: Path, recipe: str, **changes: object) -> Run:
     """Starts or opens a run on the paper's data, as `prodcls split` does."""
-    folder, settings = RunDir(path), Settings.from_dict(recipe_settings(recipe) | changes)
+    folder = RunDir(path)
+    settings = Settings.from_dict(recipe_settings(recipe) | changes)
     with folder.locked():
         return start_run(folder, RunRequest("run", *_challenge(data), settings))
 
@@ -69,7 +70,9 @@ def measure(command: Sequence[object]) -> Cost:
     The peak is the kernel's for the largest process or, if more, that of all its processes
     together, sampled twice a second.
     """
-    started, together, done = time.perf_counter(), [0], threading.Event()
+    started = time.perf_counter()
+    together = [0]
+    done = threading.Event()
     words = [sys.executable, *map(str, command)]
 
     def watch(top: psutil.Process) -> None:

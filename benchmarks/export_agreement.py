@@ -17,7 +17,8 @@ def main() -> None:
     import tensorflow as tf
     import tensorflow_text  # noqa: F401  Its ops must be registered.
 
-    source, output = flags.data / "mwpd/test_public.json", flags.work / "p.csv"
+    source = flags.data / "mwpd/test_public.json"
+    output = flags.work / "p.csv"
     records = [json.loads(line) for line in source.read_bytes().splitlines()]
     inputs = {
         key.lower(): tf.constant([r[key] or "" for r in records]) for key in ("Name", "Description")

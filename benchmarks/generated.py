@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from prodcls.taxonomy import CategoryPath, spell_path
+from prodcls.taxonomy import CategoryPath, format_path
 
 Row = tuple[str, str, CategoryPath]
 _REPLACED_SHARE = 0.15
@@ -20,7 +20,7 @@ def write(path: Path, rows: Iterable[Row]) -> Path:
         writer = csv.writer(file)
         writer.writerow(["id", "name", "description", "category"])
         for number, (name, description, category) in enumerate(rows):
-            writer.writerow([f"SKU-{number}", name, description, spell_path(category)])
+            writer.writerow([f"SKU-{number}", name, description, format_path(category)])
     return path
 
 
@@ -38,7 +38,8 @@ def _words(products: pd.DataFrame) -> list[str]:
 
 def variations(products: pd.DataFrame, count: int) -> Iterator[Row]:
     """Copies with some words replaced, so that the n-grams grow as in a real catalogue."""
-    rng, words = random.Random(0), _words(products)
+    rng = random.Random(0)
+    words = _words(products)
 
     def vary(text: str) -> str:
         return " ".join(
@@ -52,7 +53,8 @@ def over_taxonomy(
     products: pd.DataFrame, nodes: Sequence[CategoryPath], count: int
 ) -> Iterator[Row]:
     """Variations spread evenly over the nodes, each with a few typical words of its own."""
-    rng, words = random.Random(1), _words(products)
+    rng = random.Random(1)
+    words = _words(products)
     topics = [node[-1].split() + rng.sample(words, _TOPIC_WORDS) for node in nodes]
     for number, (name, description, _) in enumerate(variations(products, count)):
         node = number % len(nodes)

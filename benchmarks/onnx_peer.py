@@ -29,7 +29,9 @@ class _LastLayer(torch.nn.Module):
 
 
 def convert(encoder: Path, folder: Path) -> Path:
-    model, exact, quantised = _LastLayer(encoder).eval(), folder / "f.onnx", folder / "int8.onnx"
+    model = _LastLayer(encoder).eval()
+    exact = folder / "f.onnx"
+    quantised = folder / "int8.onnx"
     torch.onnx.export(
         model,
         tuple(torch.ones(2, 8, dtype=torch.long) for _ in _INPUTS),

@@ -12,14 +12,16 @@ SPLITS = {"validation": ["train"], "test_public": ["train", "validation"]}
 
 
 def main() -> None:
-    flags, rows = common.parser(__doc__).parse_args(), []
+    flags = common.parser(__doc__).parse_args()
+    rows = []
 
     def read(name: str) -> pd.DataFrame:
         table = pd.read_json(flags.data / "mwpd" / f"{name}.json", lines=True).fillna("")
         return table.assign(site=[urlsplit(url).netloc for url in table["URL"]])
 
     for name, learned in SPLITS.items():
-        products, training = read(name), pd.concat(map(read, learned))
+        products = read(name)
+        training = pd.concat(map(read, learned))
         words = TfidfVectorizer(sublinear_tf=True)
         known = words.fit_transform(training["Name"] + " " + training["Description"])
         new = words.transform(products["Name"] + " " + products["Description"])

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import common
-from prodcls.run_dir import MemberDir, RunDir
+from prodcls.runs.layout import MemberDir, RunDir
 from prodcls.workflows.cross_validation import disk_needed
 from prodcls.workflows.run import Run
 
@@ -24,20 +24,22 @@ def take_steps(run: Run, name: str) -> dict[str, object]:
     from prodcls.training.hardware import default_strategy
     from prodcls.training.step import Stepper
 
-    settings, strategy = run.settings, default_strategy()
+    settings = run.settings
+    strategy = default_strategy()
     with strategy.scope():
         member = EncoderMember(name, find_encoder(settings.encoder), run.taxonomy, settings)
         stepper = Stepper(member, settings, strategy)
     words = (run.labelled["name"] + " " + run.labelled["description"]).str.count(" ")
     products = run.labelled.loc[words.nlargest(settings.batch_size).index]
-    tokens, ends = member.tokenizer(products), products["end"].to_numpy()
+    tokens = member.tokenizer(products)
+    classes = products["end"].to_numpy()
     rows = np.arange(len(products))
     if tokens.lengths.min() < settings.max_length:
         raise SystemExit("Too few products reach the token limit.")
 
-    before = stepper(tokens, ends, rows, 0).sum()
+    before = stepper(tokens, classes, rows, 0).sum()
     started = time.perf_counter()
-    after = stepper(tokens, ends, rows, 0).sum()
+    after = stepper(tokens, classes, rows, 0).sum()
     seconds = time.perf_counter() - started
     if not after < before:
         raise SystemExit(f"{name} did not learn: its loss went from {before} to {after}.")
@@ -57,7 +59,8 @@ def full_batches_in_an_epoch(run: Run) -> float:
     from prodcls.modeling.pretrained import find_encoder
     from prodcls.modeling.tokenizer import Tokenizer
 
-    settings, folds = run.settings, len(run.folds)
+    settings = run.settings
+    folds = len(run.folds)
     tokenize = Tokenizer(find_encoder(settings.encoder), settings.input_mode, settings.max_length)
     labelled, pseudo = (tokenize(part).lengths.sum() for part in (run.labelled, run.test))
     tokens = settings.rounds * (folds - 1) * labelled + (settings.rounds - 1) * folds * pseudo
@@ -72,7 +75,8 @@ def main() -> None:
     if flags.member:
         return print(json.dumps(take_steps(Run(RunDir(path)), flags.member)))
 
-    run, rows = common.mwpd_run(flags.data, path, "paper"), []
+    run = common.mwpd_run(flags.data, path, "paper")
+    rows = []
     for name in run.settings.members:
         cost = common.measure(["-m", __spec__.name, f"--work={flags.work}", f"--member={name}"])
         rows.append({"member": name, **json.loads(cost.output), "peak GB": round(cost.peak_gb, 1)})

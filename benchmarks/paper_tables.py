@@ -14,14 +14,15 @@ from benchmarks import common
 from prodcls.config import Resources
 from prodcls.ensemble.voting import descend
 from prodcls.evaluation.metrics import Comparison, interval
-from prodcls.run_dir import Job
+from prodcls.runs.layout import Job
+from prodcls.runs.scheduler import find_slots, run_tasks
 from prodcls.taxonomy import CategoryPath
 from prodcls.workflows.cross_validation import cross_validate, job_task
 from prodcls.workflows.merging import MergedRound, folds_averaged
 from prodcls.workflows.run import Run
-from prodcls.workflows.scheduler import find_slots, run_tasks
 
-RECIPE, FIRST_SEED = "paper_tiny", 42
+RECIPE = "paper_tiny"
+FIRST_SEED = 42
 SINGLE = Job("hidden_2", 0)  # What hidden_5 comes to, with BERT-Tiny's two layers.
 ABLATIONS = {
     "pair": {},
@@ -52,19 +53,20 @@ class Answers(NamedTuple):
 
 
 def averaged_paths(run: Run, jobs: list[Job]) -> list[CategoryPath]:
-    ends = descend(run.taxonomy, [folds_averaged(run, jobs).conditionals])
-    return [run.taxonomy.ends[end] for end in ends]
+    classes = descend(run.taxonomy, [folds_averaged(run, jobs).conditionals])
+    return [run.taxonomy.classes[end] for end in classes]
 
 
 def unmasked_paths(run: Run, job: Job) -> list[CategoryPath]:
     """Each level's own best label, which need not lie below the one before."""
     from prodcls.modeling.encoder_member import EncoderMember
 
-    taxonomy, labels = run.taxonomy, []
+    taxonomy = run.taxonomy
+    labels = []
     member = EncoderMember.load(job.member, run.folder.job(job).member, taxonomy, run.settings)
     vectors = member.vectors(member.tokenizer(run.test), np.arange(len(run.test)))
     for level, logits in enumerate(member.heads.level_logits(vectors)):
-        nodes = taxonomy.choice_nodes[taxonomy.choice_levels == level]
+        nodes = taxonomy.edge_nodes[taxonomy.edge_levels == level]
         labels.append([taxonomy.nodes[node][-1] for node in nodes[np.argmax(logits, axis=1)]])
     return list(zip(*labels, strict=True))
 
@@ -89,7 +91,8 @@ def ensemble_answers(first: MergedRound, second: MergedRound) -> Iterator[Answer
 
 def score(answers: Answers, gold: pd.Series) -> dict[str, object]:
     comparison = Comparison(gold.loc[answers.run.test["id"]], answers.paths)
-    scores, possible = comparison.scores(), set(answers.run.taxonomy.ends)
+    scores = comparison.scores()
+    possible = set(answers.run.taxonomy.classes)
     return {
         "row": answers.row,
         "model": answers.model,
@@ -103,9 +106,11 @@ def score(answers: Answers, gold: pd.Series) -> dict[str, object]:
 
 def summarise(scores: pd.DataFrame, is_stepwise: bool) -> list[dict[str, object]]:
     """A row's change is against the first row or, if stepwise, against the one above."""
-    rows, baseline = [], None
+    rows = []
+    baseline = None
     for name, models in scores.groupby("row", sort=False):
-        f1, resampled = models["f1"], np.mean(models["resampled"].tolist(), axis=0)
+        f1 = models["f1"]
+        resampled = np.mean(models["resampled"].tolist(), axis=0)
         row = {
             "": name,
             "paper": PUBLISHED.get(name),

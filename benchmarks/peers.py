@@ -29,22 +29,23 @@ def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]
     )
     taxonomy = Taxonomy(training["path"])
     model = make_pipeline(features, LinearSVC(random_state=0))
-    model.fit(training, taxonomy.end_numbers(training["path"]))
-    return [taxonomy.ends[end] for end in model.predict(products)]
+    model.fit(training, taxonomy.class_numbers(training["path"]))
+    return [taxonomy.classes[end] for end in model.predict(products)]
 
 
 def fast_text(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
     def lines(table: pd.DataFrame) -> list[str]:
         return [" ".join(re.findall(r"\w+", text.lower())) for text in _texts(table)]
 
-    taxonomy, shuffled = Taxonomy(training["path"]), training.sample(frac=1, random_state=0)
-    labelled = zip(taxonomy.end_numbers(shuffled["path"]), lines(shuffled), strict=True)
+    taxonomy = Taxonomy(training["path"])
+    shuffled = training.sample(frac=1, random_state=0)
+    labelled = zip(taxonomy.class_numbers(shuffled["path"]), lines(shuffled), strict=True)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.writelines(f"__label__{end} {line}\n" for end, line in labelled)
         file.flush()
         model = fasttext.train_supervised(file.name, epoch=50, lr=1.0, thread=1, verbose=0)
     labels, _ = model.predict(lines(products))
-    return [taxonomy.ends[int(label.removeprefix("__label__"))] for (label,) in labels]
+    return [taxonomy.classes[int(label.removeprefix("__label__"))] for (label,) in labels]
 
 
 def hiclass(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:

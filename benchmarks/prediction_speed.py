@@ -14,8 +14,8 @@ from benchmarks import common, generated, onnx_peer
 from prodcls import ProductClassifier
 from prodcls.evaluation.confidence import calibration_error
 from prodcls.evaluation.metrics import score_paths
-from prodcls.inference.model_card import ModelCard
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
+from prodcls.runs.model_manifest import ModelManifest
 from prodcls.taxonomy import SEPARATOR
 
 _PEER_BATCH_SIZES = (4, 8, 16, 32)
@@ -25,8 +25,9 @@ _LATENCY_PRODUCTS = 300
 
 def peer_seconds(folder: RunDir, products: pd.DataFrame, work: Path) -> tuple[float, int]:
     """At the batch size that is quickest on a trial."""
-    card = ModelCard.read(folder)
-    encoder, cap = folder.job(card.jobs[-1]).member.encoder, card.settings.max_length
+    manifest = ModelManifest.read(folder)
+    encoder = folder.job(manifest.jobs[-1]).member.encoder
+    cap = manifest.settings.max_length
     model = onnx_peer.convert(encoder, work)
     pairs = [(row.name, row.description or row.name) for row in products.itertuples()]
 
@@ -44,7 +45,8 @@ def quality(folder: RunDir, products: pd.DataFrame, exact: bool) -> dict[str, ob
     is_right = np.array([a == b for a, b in zip(paths, products["path"], strict=True)])
     waits = []
     for row in range(_LATENCY_PRODUCTS):
-        product, started = products[["name", "description"]][row : row + 1], time.perf_counter()
+        product = products[["name", "description"]][row : row + 1]
+        started = time.perf_counter()
         model.predict(product)
         waits.append(1000 * (time.perf_counter() - started))
     return {

@@ -13,7 +13,7 @@ from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue
 from prodcls.evaluation.metrics import Comparison, interval
 from prodcls.recipes import recipe_settings
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.cross_validation import cross_validate
 from prodcls.workflows.run import RunRequest, start_run
 
@@ -29,7 +29,8 @@ def main() -> None:
     training = read_catalogue([flags.data / "mwpd/train.json"], ReadOptions())
     validation = common.read_mwpd(flags.data, "validation.json")
 
-    answers, first_round = {}, None
+    answers = {}
+    first_round = None
     for way, all_pseudo_labels in WAYS.items():
         folder = RunDir(flags.work / "pseudo_labels" / way)
         changes = {"all_pseudo_labels": all_pseudo_labels}
@@ -43,7 +44,8 @@ def main() -> None:
         first_round = folder.round(1)
         answers |= {"round 1": first.test.paths, f"round 2, {way}": second.test.paths}
 
-    rows, resampled = [], {}
+    rows = []
+    resampled = {}
     for name, paths in answers.items():
         comparison = Comparison(validation["path"], paths)
         resampled[name] = np.array([s.mean_weighted_f1 for s in comparison.resampled_scores()])

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from benchmarks import common, generated
-from prodcls import storage
 from prodcls.data.taxonomy_file import TaxonomyFile
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs import versioned
+from prodcls.runs.layout import Job, RunDir
 
 GOOGLE_TAXONOMY = "taxonomies/google_taxonomy-with-ids.en-US.txt"
 
@@ -30,7 +30,7 @@ def tiny_epoch(source: Path) -> dict[str, object]:
     common.prodcls("split", train=source, run_dir=folder.path, **settings)
     cost = common.prodcls("train_fold", run_dir=folder.path, member="hidden_2", fold=0)
     job = folder.job(Job("hidden_2", 0))
-    epoch = round(storage.read_json(job.result)["history"][0]["seconds"], 1)
+    epoch = round(versioned.read_json(job.result)["history"][0]["seconds"], 1)
     sizes = {"epoch seconds": epoch, "probabilities MB": round(job.held_out.stat().st_size / 1e6)}
     return row(f"BERT-Tiny epoch, {source.stem}", cost, **sizes)
 
@@ -43,7 +43,8 @@ def run(flags: argparse.Namespace) -> list[dict[str, object]]:
         generated.write(source, generated.over_taxonomy(mwpd, nodes, 130_000))
         return [row("train --recipe=lexical", train(source, "lexical")), tiny_epoch(source)]
     if flags.part == "million":
-        model, rows = flags.work / "mwpd_lexical", []
+        model = flags.work / "mwpd_lexical"
+        rows = []
         files = ",".join(str(flags.data / "mwpd" / n) for n in ("train.json", "validation.json"))
         common.prodcls("train", recipe="lexical", train=files, model_dir=model)
         for count in (100_000, 1_000_000):

@@ -18,7 +18,9 @@ from prodcls.modeling.pretrained import find_encoder
 from prodcls.taxonomy import Taxonomy
 
 BATCH = Settings.batch_size
-ORIGINAL, TUNED, OURS = "PyTorch, padded to the limit", "PyTorch, batched by length", "prodcls"
+ORIGINAL = "PyTorch, padded to the limit"
+TUNED = "PyTorch, batched by length"
+OURS = "prodcls"
 
 
 def prepare(flags: argparse.Namespace) -> None:
@@ -45,24 +47,23 @@ def our_steps(flags: argparse.Namespace, products: pd.DataFrame, rows: np.ndarra
     taxonomy = Taxonomy(products["path"])
     member = EncoderMember("hidden_5", find_encoder(flags.encoder), taxonomy, settings)
     stepper = Stepper(member, settings, default_strategy())
-    tokens, ends = (
-        member.tokenizer(products.iloc[rows]),
-        taxonomy.end_numbers(products["path"][rows]),
-    )
+    tokens = member.tokenizer(products.iloc[rows])
+    classes = taxonomy.class_numbers(products["path"][rows])
     # Shuffled and batched as in real training, not in the sorted order.
-    batches = BatchPlan(tokens.lengths, ends, settings).batches(0)
-    return (lambda batch: stepper(tokens, ends, batch, 0)), batches
+    batches = BatchPlan(tokens.lengths, classes, settings).batches(0)
+    return (lambda batch: stepper(tokens, classes, batch, 0)), batches
 
 
 def torch_steps(flags: argparse.Namespace, products: pd.DataFrame, rows: np.ndarray) -> tuple:
     import torch
     import transformers
 
-    tuned, stored = flags.contender == TUNED, dict(np.load(flags.work / "batches.npz"))
+    tuned = flags.contender == TUNED
+    stored = dict(np.load(flags.work / "batches.npz"))
     taxonomy = Taxonomy(products["path"])
-    ends = torch.tensor(taxonomy.end_numbers(products["path"][rows])).long()
+    classes = torch.tensor(taxonomy.class_numbers(products["path"][rows])).long()
     model = transformers.BertModel.from_pretrained(find_encoder(flags.encoder).folder).train()
-    head = torch.nn.Linear(5 * model.config.hidden_size, taxonomy.choice_count)
+    head = torch.nn.Linear(5 * model.config.hidden_size, taxonomy.edge_count)
     adam = torch.optim.Adam([*model.parameters(), *head.parameters()], 2e-5, fused=True)
 
     def step(batch: np.ndarray) -> None:
@@ -74,7 +75,7 @@ def torch_steps(flags: argparse.Namespace, products: pd.DataFrame, rows: np.ndar
         with torch.autocast("cpu", torch.bfloat16, enabled=tuned and flags.precision == "bfloat16"):
             layers = model(words, mask, types, output_hidden_states=True).hidden_states
             logits = head(torch.cat([layer[:, 0] for layer in layers[-5:]], dim=1))
-        torch.nn.functional.cross_entropy(logits.float(), ends[batch]).backward()
+        torch.nn.functional.cross_entropy(logits.float(), classes[batch]).backward()
         adam.step()
         adam.zero_grad()
 

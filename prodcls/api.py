@@ -16,18 +16,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from prodcls import storage
 from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data import frames
-from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.ensemble.decoding import Prediction, prediction_table
 from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import Progress
 from prodcls.recipes import recipe_settings
-from prodcls.run_dir import RunDir
-from prodcls.taxonomy import spell_path
+from prodcls.runs import versioned
+from prodcls.runs.layout import RunDir
+from prodcls.taxonomy import format_path
 from prodcls.workflows.model_training import model_request, train_model
-from prodcls.workflows.prediction import judge_in_chunks
+from prodcls.workflows.prediction import predict_in_chunks
 
 __all__ = ["ProductClassifier", "UserError"]
 
@@ -93,33 +93,38 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         folder = self._scratch_folder()
         taxonomy = train_model(folder, model_request(catalogue, settings), Resources()).run.taxonomy
         if own_labels:
-            storage.write_json(folder.classes, {"labels": [own_labels[e] for e in taxonomy.ends]})
+            versioned.write_json(
+                folder.classes, {"labels": [own_labels[e] for e in taxonomy.classes]}
+            )
         return self._open(folder)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each product's category, spelled as in `y`."""
-        ends = np.concatenate(self._answers(X, lambda verdict: verdict.ends))
-        return self.classes_[np.argsort(self._class_ends)[ends]]
+        classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
+        return self.classes_[np.argsort(self._class_order)[classes]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[products, classes_]. Empty and unfamiliar texts tend to equal probabilities."""
 
-        def probabilities(verdict: Verdict) -> np.ndarray:
-            ends, trust = verdict.probabilities.astype(np.float64), verdict.trust[:, None]
-            ends = trust * ends + (1 - trust) / ends.shape[1]
-            return (ends / ends.sum(axis=1, keepdims=True))[:, self._class_ends]
+        def probabilities(prediction: Prediction) -> np.ndarray:
+            classes = prediction.probabilities.astype(np.float64)
+            trust = prediction.trust[:, None]
+            classes = trust * classes + (1 - trust) / classes.shape[1]
+            return (classes / classes.sum(axis=1, keepdims=True))[:, self._class_order]
 
         return np.concatenate(self._answers(X, probabilities))
 
     def predict_table(self, X: Any, top_k: int = 1, min_confidence: float = 0.0) -> pd.DataFrame:
         """The columns that `prodcls predict` writes, with the index of `X` in place of `id`."""
-        tables = self._answers(X, lambda verdict: prediction_table(verdict, top_k, min_confidence))
+        tables = self._answers(
+            X, lambda prediction: prediction_table(prediction, top_k, min_confidence)
+        )
         return pd.concat(tables).set_axis(frames.as_frame(X).index)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled products whose whole path is right."""
-        ends = np.concatenate(self._answers(X, lambda verdict: verdict.ends))
-        is_right = frames.matches(y, [self._predictor.taxonomy.ends[end] for end in ends])
+        classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
+        is_right = frames.matches(y, [self._predictor.taxonomy.classes[end] for end in classes])
         return float(np.ma.average(is_right, weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -139,19 +144,20 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
     def load(cls, path: str | os.PathLike[str], exact: bool = False) -> "ProductClassifier":
         """Opens a model or a finished run, whether Python or the command line made it."""
         loaded = cls(exact=exact)._open(RunDir(Path(path).expanduser().resolve()))
-        card = loaded._predictor.card
+        manifest = loaded._predictor.manifest
         loaded._predictor.load_members()
-        settings = dataclasses.asdict(card.settings)
-        return loaded.set_params(settings=settings, extra_columns=card.columns.extra)
+        settings = dataclasses.asdict(manifest.settings)
+        return loaded.set_params(settings=settings, extra_columns=manifest.columns.extra)
 
     def _open(self, folder: RunDir) -> "ProductClassifier":
-        self._folder, self._predictor = folder, Predictor(folder, self.exact)
-        labels = list(map(spell_path, self._predictor.taxonomy.ends))
+        self._folder = folder
+        self._predictor = Predictor(folder, self.exact)
+        labels = list(map(format_path, self._predictor.taxonomy.classes))
         if folder.classes.exists():
-            labels = storage.read_json(folder.classes)["labels"]
-        by_end = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-        self._class_ends = np.argsort(by_end)
-        self.classes_ = by_end[self._class_ends]
+            labels = versioned.read_json(folder.classes)["labels"]
+        by_class = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+        self._class_order = np.argsort(by_class)
+        self.classes_ = by_class[self._class_order]
         return self
 
     def _read_options(self) -> ReadOptions:
@@ -159,13 +165,15 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         return ReadOptions.from_dict({name: getattr(self, name) for name in names})
 
     @_root_logger_kept()
-    def _answers(self, X: Any, answer: Callable[[Verdict], Any]) -> list[Any]:
+    def _answers(self, X: Any, answer: Callable[[Prediction], Any]) -> list[Any]:
         check_is_fitted(self)
-        products = frames.read_texts(X, self._read_options(), self._predictor.card.columns)
+        products = frames.read_texts(X, self._read_options(), self._predictor.manifest.columns)
         if self._predictor.exact != self.exact:  # It was changed by `set_params`.
             self._predictor = Predictor(self._folder, self.exact)
-        chunks = judge_in_chunks(self._predictor, products, Progress("predict", "products").advance)
-        return [answer(verdict) for _, verdict in chunks]
+        chunks = predict_in_chunks(
+            self._predictor, products, Progress("predict", "products").advance
+        )
+        return [answer(prediction) for _, prediction in chunks]
 
     def _scratch_folder(self) -> RunDir:
         """A folder that lasts as long as the returned object."""

@@ -55,7 +55,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value, rules = getattr(self, field.name), field.metadata
+            value = getattr(self, field.name)
+            rules = field.metadata
             for item in value if isinstance(value, tuple) else [value]:
                 if "one_of" in rules and item not in rules["one_of"]:
                     known = ", ".join(rules["one_of"])

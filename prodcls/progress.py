@@ -12,7 +12,7 @@ _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 20
 
 
-def spell_duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
@@ -22,7 +22,9 @@ class Progress:
     """Reports how far a count has come and, if the total is known, the time remaining."""
 
     def __init__(self, label: str, unit: str, total: int | None = None, done: int = 0) -> None:
-        self._label, self._unit, self._total = label, unit, total
+        self._label = label
+        self._unit = unit
+        self._total = total
         self._done = self._done_at_start = done
         self._started = self._reported = time.monotonic()
 
@@ -36,7 +38,7 @@ class Progress:
         line = f"{self._done:,} {self._unit}"
         if self._total is not None:
             pace = (self._reported - self._started) / max(1, self._done - self._done_at_start)
-            left = spell_duration(pace * (self._total - self._done))
+            left = format_duration(pace * (self._total - self._done))
             line = f"{self._done:,} of {self._total:,} {self._unit}"
             line += f", up to {left} left" if self._done < self._total else ""
         _log.info("%s: %s%s", self._label, f"{note}; " if note else "", line)

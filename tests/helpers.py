@@ -99,8 +99,8 @@ def random_taxonomy(rng):
 
 
 def random_conditionals(rng, taxonomy, products=20):
-    ends = rng.dirichlet(np.full(len(taxonomy.ends), 0.5), products).astype(np.float32)
-    return taxonomy.conditionals(ends)
+    classes = rng.dirichlet(np.full(len(taxonomy.classes), 0.5), products).astype(np.float32)
+    return taxonomy.conditionals(classes)
 
 
 def write_toy_bert(folder, layers=2, width=16):

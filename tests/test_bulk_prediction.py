@@ -12,16 +12,16 @@ import pytest
 from prodcls import ProductClassifier
 from prodcls.config import Settings
 from prodcls.data.first_places import FirstPlaces
-from prodcls.ensemble.decoding import Verdict
-from prodcls.ensemble.shortcut import Shortcut, fit_shortcut
-from prodcls.inference.model_card import ModelCard
+from prodcls.ensemble.cascade import Cascade, fit_cascade
+from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.inference.predictor import Predictor
 from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.int8_member import Int8Member, accelerated
 from prodcls.modeling.pretrained import find_encoder
-from prodcls.probabilities import Probabilities
 from prodcls.progress import progress_bar
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
+from prodcls.runs.model_manifest import ModelManifest
 from prodcls.taxonomy import Taxonomy
 from tests.helpers import SAMPLE, cli, ok, python, read_csv, refusal, words, write_csv
 
@@ -34,15 +34,15 @@ def predicted(model, source, output, **flags):
 
 
 @pytest.fixture(scope="module")
-def with_shortcut(blended_model, tmp_path_factory):
-    """The sample is too small to earn a shortcut, so it is given one."""
+def with_cascade(blended_model, tmp_path_factory):
+    """The sample is too small to earn a cascade, so it is given one."""
     folder = RunDir(shutil.copytree(blended_model, tmp_path_factory.mktemp("shortcut") / "m"))
-    card = ModelCard.read(folder)
-    assert card.shortcut is None
+    manifest = ModelManifest.read(folder)
+    assert manifest.cascade is None
     alone = dataclasses.replace(
-        card.merger, weights={"lexical": 1.0}, familiar={"lexical": 0.1}, sharpness=[1.0]
+        manifest.merger, weights={"lexical": 1.0}, familiar={"lexical": 0.1}, sharpness=[1.0]
     )
-    dataclasses.replace(card, shortcut=Shortcut(alone, 0.8)).write(folder)
+    dataclasses.replace(manifest, cascade=Cascade(alone, 0.8)).write(folder)
     return folder.path
 
 
@@ -73,35 +73,35 @@ def test_the_fast_path_is_the_default_and_is_quiet(blended_model, tmp_path):
 
 
 def test_the_encoder_sees_only_what_the_lexical_member_is_unsure_of(
-    with_shortcut, products, monkeypatch
+    with_cascade, products, monkeypatch
 ):
     seen, predict = [], Int8Member.predict
     monkeypatch.setattr(Int8Member, "predict", lambda m, p: seen.extend(p.index) or predict(m, p))
     mixed = pd.concat([products[:20], read_csv(TEST).assign(extra="")], ignore_index=True)
-    verdict = Predictor(RunDir(with_shortcut)).judge(mixed)
+    prediction = Predictor(RunDir(with_cascade)).predict(mixed)
     assert 5 < len(seen) < len(mixed) - 5
-    assert np.delete(verdict.confidence, seen).min() >= 0.8
-    exact = Predictor(RunDir(with_shortcut), exact=True).judge(mixed)
-    np.testing.assert_allclose(verdict.confidence[seen], exact.confidence[seen], atol=0.03)
+    assert np.delete(prediction.confidence, seen).min() >= 0.8
+    exact = Predictor(RunDir(with_cascade), exact=True).predict(mixed)
+    np.testing.assert_allclose(prediction.confidence[seen], exact.confidence[seen], atol=0.03)
 
 
 @pytest.mark.parametrize(
     ("products", "overruled", "threshold"), [(400, 0, 0.9), (400, 4, None), (100, 0, None)]
 )
-def test_a_shortcut_needs_many_products_on_which_the_blend_agrees(products, overruled, threshold):
-    taxonomy, ends = Taxonomy([("a",), ("b",)]), np.arange(products) % 2
-    sure = (np.eye(2)[ends] * 0.98 + 0.01).astype(np.float32)
+def test_a_cascade_needs_many_products_on_which_the_blend_agrees(products, overruled, threshold):
+    taxonomy, classes = Taxonomy([("a",), ("b",)]), np.arange(products) % 2
+    sure = (np.eye(2)[classes] * 0.98 + 0.01).astype(np.float32)
     held_out = {"lexical": Probabilities(sure, np.ones(products))}
-    answers = np.where(np.arange(products) < overruled, 1 - ends, ends)
-    shortcut = fit_shortcut(held_out, ends, Verdict(taxonomy, sure, answers, np.ones(products)))
-    assert (shortcut and shortcut.threshold) == threshold
+    answers = np.where(np.arange(products) < overruled, 1 - classes, classes)
+    cascade = fit_cascade(held_out, classes, Prediction(taxonomy, sure, answers, np.ones(products)))
+    assert (cascade and cascade.threshold) == threshold
 
 
-def test_an_answer_does_not_depend_on_its_neighbours(with_shortcut, tmp_path, monkeypatch):
-    together = predicted(with_shortcut, TEST, tmp_path / "a.csv")
+def test_an_answer_does_not_depend_on_its_neighbours(with_cascade, tmp_path, monkeypatch):
+    together = predicted(with_cascade, TEST, tmp_path / "a.csv")
     read_csv(TEST)[::-1].to_csv(tmp_path / "reversed.csv", index=False)
     monkeypatch.setattr(Predictor, "chunk_size", 1)
-    alone = predicted(with_shortcut, tmp_path / "reversed.csv", tmp_path / "b.csv")
+    alone = predicted(with_cascade, tmp_path / "reversed.csv", tmp_path / "b.csv")
     pd.testing.assert_frame_equal(alone[::-1], together, atol=1.1e-4)
 
 
@@ -129,7 +129,7 @@ def test_a_shard_that_makes_no_sense(lexical_model, tmp_path, flags):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl"])
 def test_an_interrupted_job_leaves_no_file(lexical_model, tmp_path, monkeypatch, name):
-    judge, calls = Predictor.judge, []
+    judge, calls = Predictor.predict, []
 
     def stop_at_the_third(predictor, products):
         calls.append([path.name for path in tmp_path.iterdir()])
@@ -138,7 +138,7 @@ def test_an_interrupted_job_leaves_no_file(lexical_model, tmp_path, monkeypatch,
         return judge(predictor, products)
 
     monkeypatch.setattr(Predictor, "chunk_size", 10)
-    monkeypatch.setattr(Predictor, "judge", stop_at_the_third)
+    monkeypatch.setattr(Predictor, "predict", stop_at_the_third)
     assert cli("predict", model_dir=lexical_model, input=TEST, output=tmp_path / name).status == 130
     assert name not in calls[-1]  # Which is all that kill -9 would leave.
     assert not list(tmp_path.iterdir())
@@ -147,7 +147,7 @@ def test_an_interrupted_job_leaves_no_file(lexical_model, tmp_path, monkeypatch,
 def test_a_repeated_id_at_the_end_is_found_before_any_prediction(
     lexical_model, tmp_path, monkeypatch
 ):
-    monkeypatch.delattr(Predictor, "judge")
+    monkeypatch.delattr(Predictor, "predict")
     source = write_csv(
         tmp_path / "a.csv", [["id", "name"], *([n % 5000, "Mug"] for n in range(5001))]
     )

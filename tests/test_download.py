@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from prodcls.data.download import MWPD, Dataset, download
 from prodcls.errors import UserError
+from prodcls.workflows.downloading import MWPD, Dataset, download
 from tests.helpers import python
 
 

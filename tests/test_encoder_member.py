@@ -7,7 +7,7 @@ from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.encoding import Encoded
 from prodcls.modeling.pretrained import find_encoder
 from prodcls.modeling.representations import Representation
-from prodcls.run_dir import MemberDir
+from prodcls.runs.layout import MemberDir
 from prodcls.taxonomy import Taxonomy
 from prodcls.training.batches import BatchPlan
 from prodcls.training.examples import encoder_examples
@@ -25,7 +25,7 @@ def test_it_trains_saves_and_reloads_and_padding_changes_nothing(
     taxonomy = Taxonomy(products["path"])
     member = EncoderMember(name, find_encoder(str(toy_bert)), taxonomy, settings)
     step = Stepper(member, settings, tf.distribute.get_strategy())
-    batch = member.tokenizer(products), taxonomy.end_numbers(products["path"]), np.arange(8)
+    batch = member.tokenizer(products), taxonomy.class_numbers(products["path"]), np.arange(8)
     losses = [step(*batch, number).sum() for number in range(40)]
     assert losses[-1] < 0.8 * losses[0]
 
@@ -47,11 +47,13 @@ def test_hidden_k_joins_the_last_k_layers():
 
 
 def test_an_epoch_sees_each_example_once_and_thinning_samples_large_categories():
-    ends, lengths = np.repeat([0, 1], [400, 10]), np.arange(410) % 17
-    assert sorted(np.concatenate(BatchPlan(lengths, ends, Settings()).batches(3))) == [*range(410)]
-    thinned = np.concatenate(BatchPlan(lengths, ends, Settings(thin_above=100)).batches(0))
+    classes, lengths = np.repeat([0, 1], [400, 10]), np.arange(410) % 17
+    assert sorted(np.concatenate(BatchPlan(lengths, classes, Settings()).batches(3))) == [
+        *range(410)
+    ]
+    thinned = np.concatenate(BatchPlan(lengths, classes, Settings(thin_above=100)).batches(0))
     assert len(set(thinned)) == len(thinned) == 200 + 10
-    assert ends[thinned].sum() >= 8
+    assert classes[thinned].sum() >= 8
 
 
 def test_the_swap_augmentation_copies_products_that_have_a_description(products):

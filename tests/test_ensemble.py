@@ -3,12 +3,12 @@ import pytest
 from scipy import special
 
 from prodcls.ensemble.blending import Blend, fit_blend
-from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.ensemble.decoding import Prediction, prediction_table
 from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.probabilities import Probabilities, read_probabilities, write_probabilities
 from prodcls.ensemble.voting import average, descend
 from prodcls.errors import UserError
-from prodcls.probabilities import Probabilities, read_probabilities, write_probabilities
-from prodcls.taxonomy import Taxonomy, spell_path
+from prodcls.taxonomy import Taxonomy, format_path
 from tests.helpers import random_conditionals, random_taxonomy
 
 # Choices: A, B, A > x, A > y, B > z.
@@ -20,7 +20,7 @@ def opinion(*rows):
 
 
 def voted(*members):
-    return TREE.ends[descend(TREE, [np.array([member]) for member in members])[0]]
+    return TREE.classes[descend(TREE, [np.array([member]) for member in members])[0]]
 
 
 def test_the_majority_beats_one_sure_member():
@@ -55,8 +55,8 @@ def test_folds_are_averaged():
     ("threshold", "category", "confidence"), [(0.5, "A > x", 0.5), (0.6, "A", 0.8), (0.9, "", 0.8)]
 )
 def test_backing_off(threshold, category, confidence):
-    verdict = Verdict(TREE, np.array([[0.5, 0.3, 0.2]]), np.array([0]), np.ones(1))
-    row = prediction_table(verdict, 3, threshold).iloc[0]
+    prediction = Prediction(TREE, np.array([[0.5, 0.3, 0.2]]), np.array([0]), np.ones(1))
+    row = prediction_table(prediction, 3, threshold).iloc[0]
     assert (row["category"], row["confidence"]) == (category, confidence)
     assert (row["candidate_2"], row["candidate_2_confidence"]) == ("A > y", 0.3)
 
@@ -69,12 +69,12 @@ def test_every_answer_is_in_the_tree_and_confidence_falls_along_it(method, seed)
     members = {name: opinion(*random_conditionals(rng, taxonomy)) for name in "abc"}
     weights = dict.fromkeys(members, 0.6)
     sharpness = [0.5, 1, 2] if method == "blend" else [2]
-    verdict = Merger(method, weights, weights, sharpness, 0.001, 1.3).merge(taxonomy, members)
-    table = prediction_table(verdict)
-    assert set(table["category"]) <= set(map(spell_path, taxonomy.ends))
-    assert not (np.diff(verdict.level_confidence(), axis=1) > 1e-4).any()
-    assert (np.nanmin(verdict.level_confidence(), axis=1) >= table["confidence"] - 1e-4).all()
-    sure = prediction_table(verdict, min_confidence=0.5)
+    prediction = Merger(method, weights, weights, sharpness, 0.001, 1.3).merge(taxonomy, members)
+    table = prediction_table(prediction)
+    assert set(table["category"]) <= set(map(format_path, taxonomy.classes))
+    assert not (np.diff(prediction.level_confidence(), axis=1) > 1e-4).any()
+    assert (np.nanmin(prediction.level_confidence(), axis=1) >= table["confidence"] - 1e-4).all()
+    sure = prediction_table(prediction, min_confidence=0.5)
     assert (sure["confidence"][sure["category"] != ""] >= 0.5).all()
     assert all(map(str.startswith, table["category"], sure["category"]))
 

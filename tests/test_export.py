@@ -9,13 +9,13 @@ from prodcls.config import Settings
 from prodcls.data import text
 from prodcls.ensemble.decoding import prediction_table
 from prodcls.ensemble.merger import Merger
-from prodcls.inference import graph_merging, saved_model
-from prodcls.inference.graph_text import TextCleaner
+from prodcls.ensemble.probabilities import Probabilities
+from prodcls.export import decoding, saved_model
+from prodcls.export.text import TextCleaner
 from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.encoding import Mode
 from prodcls.modeling.pretrained import find_encoder
 from prodcls.modeling.weights import load_encoder
-from prodcls.probabilities import Probabilities
 from prodcls.taxonomy import Taxonomy
 from prodcls.workflows import exporting
 from tests.helpers import (
@@ -92,8 +92,8 @@ def test_each_kind_of_representation(toy_bert, products, tmp_path):
     merger = Merger("blend", weights, weights, [30.0] * len(weights), 0.0, 1.0)
     folds = {name: [member] for name, member in members.items()}
     saved_model.write_saved_model(tmp_path, ["name", "description"], taxonomy, merger, folds)
-    verdict = merger.merge(taxonomy, {name: m.predict(products) for name, m in members.items()})
-    assert_agree(served(tmp_path, products[["name", "description"]]), prediction_table(verdict))
+    prediction = merger.merge(taxonomy, {name: m.predict(products) for name, m in members.items()})
+    assert_agree(served(tmp_path, products[["name", "description"]]), prediction_table(prediction))
 
 
 @pytest.mark.parametrize("method", ["vote", "blend"])
@@ -101,7 +101,7 @@ def test_each_kind_of_representation(toy_bert, products, tmp_path):
 def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
     rng = np.random.default_rng(seed)
     taxonomy = random_taxonomy(rng)
-    taxonomy = Taxonomy(taxonomy.ends, {end: "/".join(end) for end in taxonomy.ends[1:]})
+    taxonomy = Taxonomy(taxonomy.classes, {end: "/".join(end) for end in taxonomy.classes[1:]})
     members = {
         name: Probabilities(random_conditionals(rng, taxonomy), rng.random(20, np.float32))
         for name in "abcd"
@@ -110,9 +110,7 @@ def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
     sharpness = sharpness[: 4 if method == "blend" else 1].tolist()
     merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3)
     opinions = {n: tuple(map(tf.constant, vars(member).values())) for n, member in members.items()}
-    table = as_table(
-        graph_merging.decode(taxonomy, *graph_merging.merge(merger, taxonomy, opinions))
-    )
+    table = as_table(decoding.decode(taxonomy, *decoding.merge(merger, taxonomy, opinions)))
     assert_agree(table, prediction_table(merger.merge(taxonomy, members)))
 
 

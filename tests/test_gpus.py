@@ -13,10 +13,10 @@ import tensorflow as tf
 from prodcls.config import Resources, Settings
 from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.pretrained import find_encoder
+from prodcls.runs.scheduler import find_slots
 from prodcls.taxonomy import Taxonomy
 from prodcls.training.hardware import describe_devices, training_dtype
 from prodcls.training.step import Stepper
-from prodcls.workflows.scheduler import find_slots
 from tests.helpers import SAMPLE, cli, ok
 
 ROOT = Path(__file__).parent.parent
@@ -117,7 +117,7 @@ def test_float16_learns_as_float32_does_and_repeats_a_step_that_overflows(toy_be
         member = EncoderMember("mean", find_encoder(str(toy_bert)), taxonomy, settings)
         step = Stepper(member, settings, tf.distribute.get_strategy())
         step.loss_scale *= 2**20 if precision == "float16" else 1
-        batch = member.tokenizer(products), taxonomy.end_numbers(products["path"]), np.arange(16)
+        batch = member.tokenizer(products), taxonomy.class_numbers(products["path"]), np.arange(16)
         losses[precision] = [step(*batch, number).sum() for number in range(15)]
     assert 2**10 < step.loss_scale < 2**25
     assert step.optimizers[0].iterations == 15

@@ -4,7 +4,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from prodcls.modeling.lexical_features import BLOCKS, count_ngrams
-from prodcls.run_dir import MemberDir
+from prodcls.runs.layout import MemberDir
 from prodcls.taxonomy import Taxonomy
 from prodcls.training import lexical
 from prodcls.training.svm import solve
@@ -46,7 +46,7 @@ def test_scores_are_margins_plus_the_likeness_to_each_ends_nearest_product(produ
     margins = (features @ member.weights).toarray() + member.biases
     expected, likeness = margins @ member.mixing, (features @ member.neighbours).toarray()
     for end in range(expected.shape[1]):
-        expected[:, end] += 0.8 * likeness[:, member.neighbour_ends == end].max(axis=1)
+        expected[:, end] += 0.8 * likeness[:, member.neighbour_classes == end].max(axis=1)
     np.testing.assert_allclose(member._scores(features), expected, atol=1e-5)
 
 
@@ -59,5 +59,5 @@ def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch
     member.save(MemberDir(tmp_path))
     conditionals = member.load(MemberDir(tmp_path), taxonomy).predict(products).conditionals
     np.testing.assert_array_equal(conditionals, member.predict(products).conditionals)
-    predicted = taxonomy.end_log_probabilities(conditionals).argmax(axis=1)
-    assert (predicted == taxonomy.end_numbers(products["path"])).mean() > 0.99
+    predicted = taxonomy.class_log_probabilities(conditionals).argmax(axis=1)
+    assert (predicted == taxonomy.class_numbers(products["path"])).mean() > 0.99

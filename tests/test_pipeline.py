@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs.layout import Job, RunDir
 from prodcls.workflows import exporting
 from prodcls.workflows.jobs import split_products
 from prodcls.workflows.run import Run

@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 from sklearn.metrics import precision_recall_fscore_support
 
 from prodcls.evaluation.breakdown import category_tree
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.reporting import gather_evidence
 from tests.helpers import SAMPLE, ok, read_csv, refusal
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from prodcls import ProductClassifier
-from prodcls.probabilities import read_probabilities
-from prodcls.run_dir import Job, RunDir
+from prodcls.ensemble.probabilities import read_probabilities
+from prodcls.runs.layout import Job, RunDir
 from prodcls.workflows.run import Run
 from tests.helpers import STORED, ok
 

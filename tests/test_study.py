@@ -9,14 +9,14 @@ from scipy import stats
 from sklearn import metrics
 
 from prodcls.config import ReadOptions, Settings, StudyDesign
-from prodcls.data.sampling import draw_sample
 from prodcls.errors import UserError
-from prodcls.evaluation.study_page import render_study
-from prodcls.evaluation.study_scores import Outcome, gather_findings
 from prodcls.modeling.pretrained import find_encoder
-from prodcls.run_dir import StudyDir, Trial
-from prodcls.workflows import study_trials
-from prodcls.workflows.study import Study
+from prodcls.runs.layout import StudyDir, Trial
+from prodcls.study import trials as study_trials
+from prodcls.study.folder import Study
+from prodcls.study.page import render_study
+from prodcls.study.sampling import draw_sample
+from prodcls.study.scores import Outcome, gather_findings
 from tests.helpers import SAMPLE, cli, ok, read_csv, refusal, write_csv
 
 TRAIN = SAMPLE / "train.csv"
@@ -170,10 +170,8 @@ def test_the_papers_recipe(tmp_path, monkeypatch, toy_bert):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(study_trials, "run_tasks", stop)
-    monkeypatch.setattr("prodcls.workflows.study.pin_encoder", str)
-    monkeypatch.setattr(
-        "prodcls.workflows.study.find_encoder", lambda _: find_encoder(str(toy_bert))
-    )
+    monkeypatch.setattr("prodcls.study.folder.pin_encoder", str)
+    monkeypatch.setattr("prodcls.study.folder.find_encoder", lambda _: find_encoder(str(toy_bert)))
     cli(
         "study",
         recipe="study_paper",

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows import jobs, model_training
 from prodcls.workflows.reporting import gather_evidence
 from tests.helpers import SAMPLE, cli, ok, read_csv, refusal, write_csv
@@ -22,8 +22,8 @@ def predicted(model, source, folder, **flags):
 
 
 def test_the_blend_uses_both_members_and_learns_from_all_rows(blended_model, tmp_path):
-    card = json.loads((blended_model / "model.json").read_text())
-    assert [(job["member"], job["fold"]) for job in card["jobs"]] == [
+    manifest = json.loads((blended_model / "model.json").read_text())
+    assert [(job["member"], job["fold"]) for job in manifest["jobs"]] == [
         ("lexical", None),
         ("mean", None),
     ]
@@ -137,9 +137,9 @@ def test_too_little_to_learn_from(tmp_path, labels, message):
 
 
 def test_a_newer_format_is_refused(lexical_model, tmp_path):
-    card = shutil.copytree(lexical_model, tmp_path / "m") / "model.json"
-    card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": 99}))
-    message = refusal("predict", model_dir=card.parent, input=TEST, output=tmp_path / "a.csv")
+    manifest = shutil.copytree(lexical_model, tmp_path / "m") / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    message = refusal("predict", model_dir=manifest.parent, input=TEST, output=tmp_path / "a.csv")
     assert "Upgrade prodcls" in message
 
 

@@ -9,10 +9,10 @@ import urllib.request
 import numpy as np
 import pytest
 
+from prodcls.ensemble.probabilities import read_probabilities
 from prodcls.ensemble.voting import descend
 from prodcls.evaluation.metrics import score_paths
-from prodcls.probabilities import read_probabilities
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs.layout import Job, RunDir
 from prodcls.workflows.run import Run
 from tests.helpers import SAMPLE, free_ports, ok, python, wait_for, words
 
@@ -39,7 +39,7 @@ def outcome(folder):
     run, job = Run(RunDir(folder)), RunDir(folder).job(JOB)
     held_out = run.labelled[run.labelled["fold"] == 0]
     conditionals = read_probabilities(job.held_out, held_out["id"], run.taxonomy).conditionals
-    paths = [run.taxonomy.ends[end] for end in descend(run.taxonomy, [conditionals])]
+    paths = [run.taxonomy.classes[end] for end in descend(run.taxonomy, [conditionals])]
     return json.loads(job.result.read_text()), conditionals, score_paths(held_out["path"], paths)
 
 

@@ -12,7 +12,7 @@ import pytest
 from prodcls.errors import UserError
 from prodcls.modeling.pretrained import find_encoder
 from prodcls.modeling.tokenizer import Tokenizer
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.jobs import split_products
 from prodcls.workflows.run import Run
 from prodcls.workflows.workers import role_from_environment

@@ -125,8 +125,10 @@ def test_recurrent_layers_get_masks_that_cudnn_takes(monkeypatch):
     encoded = Encoded([], tf.ones([2, 4]), tf.ones([*TOKENS.mask.shape, 4]))
     Representation(REPRESENTATIONS["bilstm_bigru"], 4, 0)(encoded, TOKENS.mask)
     # Keras's own condition for its cuDNN kernels.
-    verdicts = [bool(is_cudnn_supported_inputs(m, False, None)) for m in (TOKENS.mask > 0, *masks)]
-    assert verdicts == [False, True, True]
+    predictions = [
+        bool(is_cudnn_supported_inputs(m, False, None)) for m in (TOKENS.mask > 0, *masks)
+    ]
+    assert predictions == [False, True, True]
 
 
 def test_every_representation_gets_gradients_to_every_layer(toy, products):

@@ -19,7 +19,8 @@ class Arguments:
     """Defines flags, parses them over a recipe, and hands them out as values and dataclasses."""
 
     def __init__(self, command: str) -> None:
-        self._command, self._values = command, flags.FlagValues()
+        self._command = command
+        self._values = flags.FlagValues()
         self._required: list[str] = []
         self._names: list[str] = []
         self._for_study = False
@@ -37,7 +38,8 @@ class Arguments:
 
     def add_recipe(self, default: str, resources: Sequence[str], for_study: bool = False) -> None:
         """A recipe may set any of the `Resources`, but help lists only the command's own."""
-        self._for_study, names = for_study, ", ".join(recipes.recipe_names(for_study))
+        self._for_study = for_study
+        names = ", ".join(recipes.recipe_names(for_study))
         self.add("recipe", default, f"Sets the flags below: {names}, or a flag file.")
         if for_study:
             self.add_options(StudyDesign)

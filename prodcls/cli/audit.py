@@ -5,8 +5,9 @@ from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_catalogue
 from prodcls.data.columns import Columns
-from prodcls.data.writers import check_table_name, refuse_to_overwrite, write_table
-from prodcls.run_dir import RunDir
+from prodcls.data.writing.tables import check_table_name, refuse_to_overwrite
+from prodcls.runs.atomic import save_table
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.auditing import audit_products, audit_run
 from prodcls.workflows.run import Run
 
@@ -21,7 +22,8 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    sources, output = arguments.paths("input"), arguments.path("output")
+    sources = arguments.paths("input")
+    output = arguments.path("output")
     if arguments["output"]:
         check_table_name(output)
         refuse_to_overwrite(output, sources)
@@ -31,7 +33,8 @@ def run(arguments: Arguments) -> None:
         labelled = read_catalogue(sources, arguments.options(ReadOptions), columns).labelled
         suspects = audit_products(labelled)
     elif model:
-        labelled, suspects = model.labelled, audit_run(model)
+        labelled = model.labelled
+        suspects = audit_run(model)
     else:
         raise arguments.error("--input or --model_dir is required")
 
@@ -44,7 +47,7 @@ def run(arguments: Arguments) -> None:
         lines = f"\n{row.suspicion:.2f}  {row.name[:80]} (id {row.id})\n"
         print(printable(f"{lines}      is in:   {row.category}\n      suggest: {row.suggestion}"))
     if arguments["output"]:
-        write_table(output, [suspects])
+        save_table(output, [suspects])
         print(f"\nThe whole list: {output}")
     elif len(suspects) > _SHOWN:
         print("\n--output=FILE writes the whole list.")

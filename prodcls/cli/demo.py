@@ -7,8 +7,8 @@ from prodcls.cli import run_cv
 from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions
 from prodcls.data.labels import read_predictions
-from prodcls.run_dir import RunDir
-from prodcls.taxonomy import spell_path
+from prodcls.runs.layout import RunDir
+from prodcls.taxonomy import format_path
 from prodcls.workflows.run import Run
 
 _SAMPLE = Path(prodcls.__file__).parent / "sample"
@@ -20,16 +20,18 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    folder, pipeline = RunDir(arguments.path("run_dir")), Arguments("run_cv")
+    folder = RunDir(arguments.path("run_dir"))
+    pipeline = Arguments("run_cv")
     run_cv.define(pipeline)
-    train, test = _SAMPLE / "train.csv", _SAMPLE / "test.csv"
+    train = _SAMPLE / "train.csv"
+    test = _SAMPLE / "test.csv"
     files = [f'--train="{train}"', f'--test="{test}"', f"--gold={test}"]
     pipeline.parse(["--recipe=demo", f"--run_dir={folder.path}", *files])
     run_cv.run(pipeline)
 
     predicted = read_predictions(folder.predictions, ReadOptions())
     for product in Run(folder).test.head(_SHOWN).itertuples():
-        print(f"  {product.name[:44]:46}{spell_path(predicted[product.id])}")
+        print(f"  {product.name[:44]:46}{format_path(predicted[product.id])}")
     print(
         "\nThat was the bundled sample, which is model-written and model-labelled. For your data:\n"
         "  ./run_cv.sh --train=labelled.csv --test=new.csv --run_dir=checkpoints/mine "

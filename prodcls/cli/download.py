@@ -3,7 +3,7 @@
 import dataclasses
 
 from prodcls.cli.arguments import Arguments
-from prodcls.data.download import MWPD, download
+from prodcls.workflows.downloading import MWPD, download
 
 
 def define(arguments: Arguments) -> None:

@@ -18,7 +18,8 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    options, source = arguments.options(ReadOptions), arguments.path("predictions")
+    options = arguments.options(ReadOptions)
+    source = arguments.path("predictions")
     gold = read_gold(arguments.path("gold"), options)
     comparison = Comparison(*pair_labels(gold, read_predictions(source, options), source))
     scores = comparison.scores()

@@ -1,7 +1,7 @@
 """Exports a model for TensorFlow Serving, or its fine-tuned encoder as a TF1 checkpoint."""
 
 from prodcls.cli.arguments import Arguments
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.exporting import export_checkpoint, export_saved_model, pick_job
 
 
@@ -18,7 +18,8 @@ def run(arguments: Arguments) -> None:
         raise arguments.error("--format is `saved_model` or `checkpoint`")
     if arguments.given("fold") and not arguments["member"]:
         raise arguments.error("--fold needs a --member")
-    folder, output = RunDir(arguments.path("model_dir")), arguments.path("output_dir")
+    folder = RunDir(arguments.path("model_dir"))
+    output = arguments.path("output_dir")
     fold = arguments["fold"] if arguments.given("fold") else None
     only = pick_job(folder, arguments["member"], fold) if arguments["member"] else None
     if arguments["format"] == "checkpoint":

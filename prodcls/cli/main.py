@@ -59,7 +59,8 @@ def _dispatch(words: Sequence[str]) -> None:
 
 def run(words: Sequence[str]) -> int:
     """Runs one command, and returns its exit status."""
-    log, handler = logging.getLogger("prodcls"), logging.StreamHandler()
+    log = logging.getLogger("prodcls")
+    handler = logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.propagate = False
     log.handlers = [handler]

@@ -5,8 +5,9 @@ from pathlib import Path
 from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions
 from prodcls.inference.predictor import Predictor
-from prodcls.run_dir import RunDir
-from prodcls.workflows.prediction import OutputForm, Shard, fill_file, predict_file
+from prodcls.runs.layout import RunDir
+from prodcls.workflows.filling import fill_file
+from prodcls.workflows.prediction import OutputForm, Shard, predict_file
 
 
 def define(arguments: Arguments) -> None:
@@ -30,10 +31,11 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    min_confidence, top_k = arguments["min_confidence"], arguments["top_k"]
+    min_confidence = arguments["min_confidence"]
+    top_k = arguments["top_k"]
     if not 0 <= min_confidence <= 1 or top_k < 1:
         raise arguments.error("--min_confidence goes from 0 to 1, and --top_k from 1 up")
-    if arguments["output_format"] not in ("table", "csv", "mwpd"):
+    if arguments["output_format"] not in ("table", "mwpd"):
         raise arguments.error("--output_format is `table` or `mwpd`")
     as_submission = arguments["output_format"] == "mwpd"
     if arguments["fill"] and (as_submission or top_k > 1):
@@ -45,7 +47,8 @@ def run(arguments: Arguments) -> None:
         raise arguments.error("--fill writes the whole file back, so it takes no --shards")
     predictor = Predictor(RunDir(arguments.path("model_dir")), arguments["exact"])
     options = arguments.options(ReadOptions)
-    source, output = arguments.path("input"), arguments.path("output")
+    source = arguments.path("input")
+    output = arguments.path("output")
     if not arguments["fill"]:
         form = OutputForm(top_k, min_confidence, as_submission)
         count = predict_file(predictor, source, output, options, form, shard)

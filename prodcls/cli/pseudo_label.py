@@ -1,7 +1,7 @@
 """Labels the test products with the first round's predictions, for the second round."""
 
 from prodcls.cli.arguments import Arguments
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.merging import pseudo_label
 from prodcls.workflows.run import Run
 

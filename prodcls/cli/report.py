@@ -1,9 +1,9 @@
 """Writes one self-contained HTML page about a model or a finished run."""
 
-from prodcls import storage
 from prodcls.cli.arguments import Arguments
-from prodcls.evaluation.report import render_report
-from prodcls.run_dir import RunDir
+from prodcls.report.page import render_report
+from prodcls.runs import atomic
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.reporting import gather_evidence
 
 
@@ -18,5 +18,5 @@ def run(arguments: Arguments) -> None:
     if output.suffix.lower() not in (".html", ".htm"):  # So that no catalogue is written over.
         raise arguments.error("--output must end in .html")
     page = render_report(gather_evidence(folder))
-    storage.write_bytes(output, page.encode())
+    atomic.write_bytes(output, page.encode())
     print(f"Report: {output}")

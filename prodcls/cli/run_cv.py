@@ -6,7 +6,7 @@ from prodcls.cli.printing import print_held_out, score_table
 from prodcls.config import ReadOptions, Resources
 from prodcls.data.labels import pair_labels, read_gold
 from prodcls.evaluation.metrics import score_paths
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.cross_validation import cross_validate
 from prodcls.workflows.run import start_run
 
@@ -17,7 +17,8 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    folder, request = RunDir(arguments.path("run_dir")), split.read_request(arguments)
+    folder = RunDir(arguments.path("run_dir"))
+    request = split.read_request(arguments)
     gold = None
     if arguments["gold"]:
         gold = read_gold(arguments.path("gold"), arguments.options(ReadOptions))

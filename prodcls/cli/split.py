@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.run import RunRequest, check_request, start_run
 
 
@@ -18,7 +18,8 @@ def define(arguments: Arguments, resources: Sequence[str] = ()) -> None:
 
 
 def read_request(arguments: Arguments) -> RunRequest:
-    options, settings = arguments.options(ReadOptions), arguments.options(Settings)
+    options = arguments.options(ReadOptions)
+    settings = arguments.options(Settings)
     catalogue = read_catalogue(arguments.paths("train"), options)
     files = arguments.paths("test")
     test = read_unlabelled(files, options, catalogue.columns) if files else catalogue.unlabelled
@@ -28,7 +29,8 @@ def read_request(arguments: Arguments) -> RunRequest:
 
 
 def run(arguments: Arguments) -> None:
-    folder, request = RunDir(arguments.path("run_dir")), read_request(arguments)
+    folder = RunDir(arguments.path("run_dir"))
+    request = read_request(arguments)
     with folder.locked():
         started = start_run(folder, request)
     for round in range(1, started.settings.rounds + 1):

@@ -3,9 +3,9 @@
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions, Resources, Settings, StudyDesign
-from prodcls.run_dir import StudyDir
-from prodcls.workflows.study import start_study
-from prodcls.workflows.study_trials import run_study
+from prodcls.runs.layout import StudyDir
+from prodcls.study.folder import start_study
+from prodcls.study.trials import run_study
 
 
 def define(arguments: Arguments) -> None:
@@ -16,13 +16,17 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    folder, files = StudyDir(arguments.path("output_dir")), arguments.paths("input")
-    design, settings = arguments.options(StudyDesign), arguments.options(Settings)
-    options, resources = arguments.options(ReadOptions), arguments.options(Resources)
+    folder = StudyDir(arguments.path("output_dir"))
+    files = arguments.paths("input")
+    design = arguments.options(StudyDesign)
+    settings = arguments.options(Settings)
+    options = arguments.options(ReadOptions)
+    resources = arguments.options(Resources)
     with folder.locked():
         findings = run_study(start_study(folder, files, options, design, settings), resources)
 
-    results, fits = findings.results, findings.fits.set_index(["metric", "encoder"]).loc["accuracy"]
+    results = findings.results
+    fits = findings.fits.set_index(["metric", "encoder"]).loc["accuracy"]
     largest = results[results["classes"] == results["classes"].max()]
     summary = {
         f"accuracy at {results['classes'].max()}": 100

@@ -2,9 +2,9 @@
 
 from prodcls.cli.arguments import Arguments
 from prodcls.config import Resources
-from prodcls.run_dir import StudyDir, Trial
-from prodcls.workflows.study import Study
-from prodcls.workflows.study_trials import run_trial
+from prodcls.runs.layout import StudyDir, Trial
+from prodcls.study.folder import Study
+from prodcls.study.trials import run_trial
 
 
 def define(arguments: Arguments) -> None:

@@ -6,7 +6,7 @@ from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import print_held_out
 from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.model_training import model_request, train_model
 
 
@@ -20,13 +20,15 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    options, settings = arguments.options(ReadOptions), arguments.options(Settings)
+    options = arguments.options(ReadOptions)
+    settings = arguments.options(Settings)
     catalogue = read_catalogue(arguments.paths("train"), options)
     more = None
     if arguments["unlabelled"]:
         more = read_unlabelled(arguments.paths("unlabelled"), options, catalogue.columns)
         settings = dataclasses.replace(settings, rounds=2)
-    folder, request = RunDir(arguments.path("model_dir")), model_request(catalogue, settings, more)
+    folder = RunDir(arguments.path("model_dir"))
+    request = model_request(catalogue, settings, more)
     print_held_out(
         train_model(folder, request, arguments.options(Resources), arguments["overwrite"])
     )

@@ -7,7 +7,7 @@ With TF_CONFIG set, the same command on each of its workers trains one member to
 from prodcls.cli.arguments import Arguments
 from prodcls.config import Resources, Settings
 from prodcls.errors import UserError
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs.layout import Job, RunDir
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.run import Run, setting_differences
 from prodcls.workflows.workers import role_from_environment

@@ -2,7 +2,7 @@
 
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import print_held_out
-from prodcls.run_dir import RunDir
+from prodcls.runs.layout import RunDir
 from prodcls.workflows.merging import vote
 from prodcls.workflows.run import Run
 

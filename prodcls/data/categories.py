@@ -49,7 +49,7 @@ class Label(NamedTuple):
     """What a product's category cells say."""
 
     path: CategoryPath = ()
-    several: bool = False  # It is in other categories too.
+    other_paths: tuple[CategoryPath, ...] = ()  # Further categories, but for ancestors of `path`.
     notation: Notation | None = None  # None if the cell does not show one.
 
 
@@ -99,8 +99,8 @@ def _deepest(paths: list[CategoryPath], notation: Notation | None) -> Label:
     """A product in several categories takes the deepest, and the first of equals."""
     path = max(paths, key=len, default=())
     key = path_key(path)
-    several = any(path_key(other) != key[: len(other)] for other in paths)
-    return Label(path, several, notation)
+    others = tuple(other for other in paths if path_key(other) != key[: len(other)])
+    return Label(path, others, notation)
 
 
 def read_cell(value: Any, comma_lists: bool = False) -> Label:

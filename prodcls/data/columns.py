@@ -23,7 +23,8 @@ _OWN_CATEGORIES = (
     "categorytree categoryname breadcrumb breadcrumbs",
     "label path",
 )
-_FEED_TYPE, _CATEGORY_IDS = "producttype", "googleproductcategory categoryid"
+_FEED_TYPE = "producttype"
+_CATEGORY_IDS = "googleproductcategory categoryid"
 _LEVEL = re.compile(r"(?:(?:category|cat)(?:level|lvl|l)?|level|lvl|l)(\d{1,2})(?:name|category)?")
 _NAMED_LEVELS = ("category maincategory", "subcategory", "subsubcategory")
 _USUAL = frozenset(
@@ -75,7 +76,8 @@ class ColumnFinder:
     """Finds columns in one header: by flag, then as a model remembers them, then by usual name."""
 
     def __init__(self, source: str, header: Sequence[str]) -> None:
-        self._source, self._header = source, header
+        self._source = source
+        self._header = header
         self._keys = {name: column_key(name) for name in header}
 
     def error(self, problem: str, flag: str) -> UserError:

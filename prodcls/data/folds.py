@@ -13,19 +13,19 @@ def text_keys(products: pd.DataFrame) -> pd.Series:
     return pd.Series([text_key(name, description) for name, description in pairs], dtype=object)
 
 
-def assign_folds(products: pd.DataFrame, ends: np.ndarray, folds: int, seed: int) -> np.ndarray:
+def assign_folds(products: pd.DataFrame, classes: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """Gives each product a fold. Classes smaller than `folds` go to the emptiest folds."""
     groups, _ = pd.factorize(text_keys(products))
     _, first_rows, sizes = np.unique(groups, return_index=True, return_counts=True)
-    group_ends = ends[first_rows]
+    group_classes = classes[first_rows]
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    class_counts = np.zeros((ends.max() + 1, folds), dtype=int)
+    class_counts = np.zeros((classes.max() + 1, folds), dtype=int)
     totals = np.zeros(folds, dtype=int)
     group_folds = np.empty(len(sizes), dtype=np.int32)
     # Class by class, large groups first, so that single products even out what is left.
-    for group in np.lexsort((shuffled, -sizes, group_ends)):
-        fold = np.lexsort((totals, class_counts[group_ends[group]]))[0]
-        class_counts[group_ends[group], fold] += sizes[group]
+    for group in np.lexsort((shuffled, -sizes, group_classes)):
+        fold = np.lexsort((totals, class_counts[group_classes[group]]))[0]
+        class_counts[group_classes[group], fold] += sizes[group]
         totals[fold] += sizes[group]
         group_folds[group] = fold
     return group_folds[groups]

@@ -13,8 +13,8 @@ from prodcls.config import ReadOptions
 from prodcls.data.catalogue import Catalogue, gather, require_labels
 from prodcls.data.categories import path_key
 from prodcls.data.columns import Columns
+from prodcls.data.formats.columnar import read_frame
 from prodcls.data.reader import ProductReader
-from prodcls.data.tables.columnar import read_frame
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import require_labels
 from prodcls.data.categories import unify_spellings
+from prodcls.data.formats.table import Record
 from prodcls.data.reader import ProductReader
-from prodcls.data.tables.table import Record
 from prodcls.data.text import cell_text, unescape_formula
 from prodcls.errors import UserError
-from prodcls.taxonomy import CategoryPath, spell_path
+from prodcls.taxonomy import CategoryPath, format_path
 
 Labels = Mapping[str, CategoryPath]
 
@@ -40,7 +40,7 @@ def _with_exact_steps(records: Iterator[tuple[int, Record]]) -> Iterator[tuple[i
     for place, record in records:
         cells = (v for k, v in record.items() if k.removeprefix("level_").isdigit())
         steps = [unescape_formula(cell_text(cell)) for cell in cells if cell]
-        if steps and spell_path(steps) == unescape_formula(cell_text(record.get("category"))):
+        if steps and format_path(steps) == unescape_formula(cell_text(record.get("category"))):
             record = {**record, "category": [tuple(steps)]}
         yield place, record
 
@@ -53,6 +53,7 @@ def pair_labels(
             f"{source} lacks {len(missing):,} of the {len(gold):,} gold products, such as id "
             f"{missing[0]!r}. Check that both files cover the same products."
         )
-    true, guessed = list(gold.values()), [predicted[product] for product in gold]
+    true = list(gold.values())
+    guessed = [predicted[product] for product in gold]
     usual = unify_spellings(Counter(true + guessed))
     return [usual[path] for path in true], [usual[path] for path in guessed]

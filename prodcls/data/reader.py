@@ -14,9 +14,9 @@ from prodcls.data import categories, limits, text
 from prodcls.data.categories import Label, Notation
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
 from prodcls.data.first_places import FirstPlaces
-from prodcls.data.layouts import Layout, find_layout
-from prodcls.data.tables import open_table
-from prodcls.data.tables.table import Record, Table
+from prodcls.data.formats import open_table
+from prodcls.data.formats.table import Record, Table
+from prodcls.data.platforms import Platform, find_platform
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
@@ -32,6 +32,8 @@ class Product(NamedTuple):
     extra: str
     path: CategoryPath  # Empty if it has no label.
     place: int  # Its line or row in the file.
+    other_paths: tuple[CategoryPath, ...] = ()  # Further categories that it is in.
+    group: str = ""  # Shared by rows that are variants of one product, such as an item_group_id.
 
 
 class ProductReader:
@@ -53,12 +55,16 @@ class ProductReader:
     ) -> None:
         if not any(table.columns):
             raise UserError(f"{source} holds no products.")
-        self.source, self.table, self._options = source, table, options
+        self.source = source
+        self.table = table
+        self._options = options
         self.finder = ColumnFinder(source, table.columns)
-        self._remembered, self._wanted = remembered, wanted
+        self._remembered = remembered
+        self._wanted = wanted
         self.columns = self._find_columns()
         # A DataFrame's rows answer to the caller's labels one for one.
-        self.layout = Layout() if table.format == "frame" else find_layout(self.finder)
+        self.platform = Platform() if table.format == "frame" else find_platform(self.finder)
+        self._group_column = self.finder.usual(["itemgroupid"], "id_column")
         self.taxonomy = TaxonomyFile(Path(options.taxonomy)) if options.taxonomy else None
         self.products = self.joined_rows = self.in_several_categories = 0
         self._notations: Counter[Notation] = Counter()
@@ -107,7 +113,8 @@ class ProductReader:
         with contextlib.closing(FirstPlaces()) as first_places:
             for place, record in self.table.records:
                 if len(self.table.columns) > column_count:  # JSON may bring a key late.
-                    column_count, self.columns = len(self.table.columns), self._find_columns()
+                    column_count = len(self.table.columns)
+                    self.columns = self._find_columns()
                 try:
                     product_id = self._new_id(record, place, first_places)
                 except ValueError as error:
@@ -122,13 +129,13 @@ class ProductReader:
 
     def _new_id(self, record: Record, place: int, first_places: FirstPlaces) -> str | None:
         """None for a further row of another product."""
-        if self.layout.is_variant and self.layout.is_variant(record):
+        if self.platform.is_variant and self.platform.is_variant(record):
             return None
         if not self.columns.id:
             return str(self.products + 1)
         product_id = self._cell(record, self.columns.id).strip() or f"row {self.products + 1}"
         first_place = first_places.note(product_id, place)
-        if first_place != place and not self.layout.ids_repeat:
+        if first_place != place and not self.platform.ids_repeat:
             raise ValueError(
                 f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
                 "Remove one of them, or choose another column with --id_column"
@@ -138,15 +145,18 @@ class ProductReader:
     def _product(self, product_id: str, record: Record, place: int) -> Product:
         columns = self.columns
         description = " ".join([self._cell(record, column) for column in columns.description])
-        if self.layout.escaped_newlines:
+        if self.platform.escaped_newlines:
             description = description.replace("\\n", " ")
+        label = self._read_label(record)
         return Product(
             product_id,
             text.plain_text(self._cell(record, columns.name)) if columns.name else "",
             text.plain_description(description),
             text.plain_text(" ".join([self._cell(record, column) for column in columns.extra])),
-            self._path(record),
+            label.path,
             place,
+            label.other_paths,
+            self._cell(record, self._group_column).strip(),
         )
 
     def _cell(self, record: Record, column: str) -> str:
@@ -157,19 +167,19 @@ class ProductReader:
             )
         return text.unescape_formula(value) if self.table.format == "csv" else value
 
-    def _path(self, record: Record) -> CategoryPath:
+    def _read_label(self, record: Record) -> Label:
         values = tuple([_frozen(record.get(column)) for column in self.columns.category])
         label = self._cached_label(values)
-        self.in_several_categories += label.several
+        self.in_several_categories += bool(label.other_paths)
         if label.notation:
             self._notations[label.notation] += 1
-        return label.path
+        return label
 
     def _label(self, values: tuple[Any, ...]) -> Label:
         if self.table.format == "csv":
             values = tuple(text.unescape_formula(v) if isinstance(v, str) else v for v in values)
         if len(values) == 1:
-            label = categories.read_cell(values[0], self.layout.comma_lists)
+            label = categories.read_cell(values[0], self.platform.comma_lists)
         else:
             label = categories.read_levels(values)
         path = self.taxonomy.resolve(label.path) if self.taxonomy and label.path else label.path
@@ -181,7 +191,16 @@ class ProductReader:
                 f"the category has {len(path)} levels, and the limit is {limits.MAX_DEPTH}. "
                 "Cut it with --max_depth"
             )
-        return label._replace(path=path)
+        other_paths = (self._resolve_other(other) for other in label.other_paths)
+        return label._replace(path=path, other_paths=tuple(filter(None, other_paths)))
+
+    def _resolve_other(self, path: CategoryPath) -> CategoryPath:
+        """A further category is never learned from, so one outside the taxonomy is dropped."""
+        try:
+            path = self.taxonomy.resolve(path) if self.taxonomy else path
+        except ValueError:
+            return ()
+        return path[: self._options.max_depth or None]
 
     @property
     def notation(self) -> Notation | None:

@@ -8,7 +8,7 @@ from typing import Any
 from prodcls.data.categories import path_key, step_key, unify_spellings
 from prodcls.data.reader import Product, ProductReader
 from prodcls.data.text import text_key
-from prodcls.taxonomy import CategoryPath, spell_path
+from prodcls.taxonomy import CategoryPath, format_path
 
 RARE_BELOW = 5
 _MOST_EXAMPLES = 20
@@ -18,7 +18,8 @@ def _repeats_name(product: Product) -> bool:
     """Whether the last step is the product's name, perhaps cut short with dots."""
     if len(product.path) < 2 or product.path[-1][:3].casefold() != product.name[:3].casefold():
         return False
-    step, name = step_key(product.path[-1]), step_key(product.name)
+    step = step_key(product.path[-1])
+    name = step_key(product.name)
     return step == name or (step.endswith("...") and name.startswith(step.rstrip(".")))
 
 
@@ -42,7 +43,7 @@ def summarise(reader: ProductReader) -> dict[str, Any]:
             first_copies[text] = product.id, product.path
         elif product.path and key_of(product.path) != key_of(first_path):
             shown = len(conflicts) < _MOST_EXAMPLES
-            labels = {first_id: spell_path(first_path), product.id: spell_path(product.path)}
+            labels = {first_id: format_path(first_path), product.id: format_path(product.path)}
             conflicts.setdefault(text, {"name": product.name, "labels": labels} if shown else {})
 
     unlabelled = counts.pop((), 0)
@@ -56,7 +57,7 @@ def summarise(reader: ProductReader) -> dict[str, Any]:
     per_level = Counter(map(len, under))
     return {
         "format": reader.table.format,
-        "layout": reader.layout.name,
+        "layout": reader.platform.name,
         "products": reader.products,
         "labelled": reader.products - unlabelled,
         "joined_rows": reader.joined_rows,
@@ -70,6 +71,6 @@ def summarise(reader: ProductReader) -> dict[str, Any]:
         "conflicting_copies": len(conflicts),
         "conflict_examples": [example for example in conflicts.values() if example],
         "last_step_repeats_name": repeats_name,
-        "rare_categories": {spell_path(p): n for p, n in sorted(own.items()) if n < RARE_BELOW},
+        "rare_categories": {format_path(p): n for p, n in sorted(own.items()) if n < RARE_BELOW},
         "tree": [{"path": path, "products": count} for path, count in sorted(under.items())],
     }

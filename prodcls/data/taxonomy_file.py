@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from prodcls.data.categories import path_key, read_cell
-from prodcls.data.tables import readable, streams
+from prodcls.data.formats import readable, streams
 from prodcls.errors import UserError
-from prodcls.taxonomy import CategoryPath, spell_path
+from prodcls.taxonomy import CategoryPath, format_path
 
 _GOOGLE_LINE = re.compile(r"(\d+) - (.+)")
 _SHOPIFY_LINE = re.compile(r"(gid://\S+)\s+: (.+)")
@@ -53,11 +53,11 @@ class TaxonomyFile:
             return self._by_id[label[0]]
         if found := self._by_key.get(path_key(label)):
             return found
-        if self._by_id and re.fullmatch(r"\d+|gid://\S+", spell_path(label)):
+        if self._by_id and re.fullmatch(r"\d+|gid://\S+", format_path(label)):
             raise ValueError(f"{self._source} has no category with the id {label[0]}")
         raise ValueError(
-            f"{spell_path(label)!r} is not in {self._source}; "
-            f"the nearest match is {spell_path(self._nearest(label))!r}"
+            f"{format_path(label)!r} is not in {self._source}; "
+            f"the nearest match is {format_path(self._nearest(label))!r}"
         )
 
     def _nearest(self, label: CategoryPath) -> CategoryPath:

@@ -28,7 +28,7 @@ class Blend(NamedTuple):
     power: float
 
     def opinions(self, scores: np.ndarray) -> np.ndarray:
-        """Each member's sharpened probabilities, from logarithms, [members, products, ends]."""
+        """Each member's sharpened probabilities, from logarithms, [members, products, classes]."""
         return special.softmax(scores * self.sharpness.astype(scores.dtype)[:, None, None], axis=2)
 
     def mixture(self, opinions: np.ndarray) -> np.ndarray:
@@ -39,23 +39,24 @@ class Blend(NamedTuple):
         return raised / raised.sum(axis=1, keepdims=True)
 
 
-def _blend_of(logs: np.ndarray, end_count: int) -> Blend:
+def _blend_of(logs: np.ndarray, class_count: int) -> Blend:
     """All zeros give the plain mean."""
     values = np.exp(logs)
     weights, sharpness = np.split(values[:-2], 2)
-    floor = _PRIOR_FLOOR_MASS / end_count * values[-2] * len(weights) / weights.sum()
+    floor = _PRIOR_FLOOR_MASS / class_count * values[-2] * len(weights) / weights.sum()
     return Blend(weights / weights.sum(), sharpness, float(floor), float(values[-1]))
 
 
-def _loss(logs: np.ndarray, scores: np.ndarray, ends: np.ndarray) -> tuple[float, np.ndarray]:
+def _loss(logs: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> tuple[float, np.ndarray]:
     """The negative log-posterior, and its gradient."""
-    blend, rows = _blend_of(logs, scores.shape[2]), np.arange(len(ends))
+    blend = _blend_of(logs, scores.shape[2])
+    rows = np.arange(len(classes))
     opinions = blend.opinions(scores)
     mixture = blend.mixture(opinions)
     logits = blend.power * np.log(mixture)
     log_probabilities = special.log_softmax(logits, axis=1)
     by_logit = np.exp(log_probabilities)
-    by_logit[rows, ends] -= 1
+    by_logit[rows, classes] -= 1
     by_mixture = blend.power * by_logit / mixture
     centred = scores - np.sum(opinions * scores, axis=2, keepdims=True)
     gradient = [
@@ -64,32 +65,34 @@ def _loss(logs: np.ndarray, scores: np.ndarray, ends: np.ndarray) -> tuple[float
         blend.floor * by_mixture.sum(),
         np.sum(by_logit * logits),
     ]
-    value = -log_probabilities[rows, ends].sum() + _PRIOR_STRENGTH * logs @ logs
+    value = -log_probabilities[rows, classes].sum() + _PRIOR_STRENGTH * logs @ logs
     return value, gradient + 2 * _PRIOR_STRENGTH * logs
 
 
-def _fit(scores: np.ndarray, ends: np.ndarray) -> tuple[Blend, float]:
+def _fit(scores: np.ndarray, classes: np.ndarray) -> tuple[Blend, float]:
     size = 2 * len(scores) + 2
     # Where many products' categories are unseen, a low floor leads to a poor local optimum.
     starts = np.zeros(size), np.r_[np.zeros(size - 2), _HIGH_FLOOR_LOG, 0]
     options = {"jac": True, "bounds": [(-4, 4)] * size, "tol": 1e-6}
-    fits = [optimize.minimize(_loss, x, (scores, ends), "L-BFGS-B", **options) for x in starts]
+    fits = [optimize.minimize(_loss, x, (scores, classes), "L-BFGS-B", **options) for x in starts]
     result = min(fits, key=lambda fit: fit.fun)
     return _blend_of(result.x, scores.shape[2]), result.fun
 
 
-def fit_blend(scores: np.ndarray, ends: np.ndarray) -> tuple[list[int], Blend]:
+def fit_blend(scores: np.ndarray, classes: np.ndarray) -> tuple[list[int], Blend]:
     """The members that add something to the first, and their most likely blend.
 
     Args:
-        scores: [members, products, ends], log-probabilities.
+        scores: [members, products, classes], log-probabilities.
         ends: [products], the true ends.
     """
     scores, kept = scores.astype(np.float64), list(range(len(scores)))
-    blend, loss = _fit(scores, ends)
+    blend, loss = _fit(scores, classes)
     for member in reversed(kept[1:]):
         others = [other for other in kept if other != member]
-        blend_without, loss_without = _fit(scores[others], ends)
+        blend_without, loss_without = _fit(scores[others], classes)
         if loss_without - loss < _LEAST_GAIN:
-            kept, blend, loss = others, blend_without, loss_without
+            kept = others
+            blend = blend_without
+            loss = loss_without
     return kept, blend

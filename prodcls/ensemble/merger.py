@@ -1,4 +1,4 @@
-"""Merges the members' probabilities into one calibrated verdict."""
+"""Merges the members' probabilities into one calibrated prediction."""
 
 import dataclasses
 from collections.abc import Iterable, Mapping
@@ -7,9 +7,9 @@ import numpy as np
 
 from prodcls.config import LEXICAL
 from prodcls.ensemble.blending import Blend, fit_blend
-from prodcls.ensemble.decoding import Verdict
+from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
-from prodcls.probabilities import Probabilities
 from prodcls.taxonomy import Taxonomy
 
 # A handful of parameters needs no more than this many products times ends.
@@ -44,14 +44,14 @@ class Merger:
         method: str,
         taxonomy: Taxonomy,
         held_out: Mapping[str, Probabilities],
-        ends: np.ndarray,
+        classes: np.ndarray,
     ) -> "Merger":
         # The lexical member reads any language, so it is the one that others must improve on.
         names = sorted(held_out, key=lambda name: name != LEXICAL)
-        rows = np.random.default_rng(0).permutation(len(ends))
-        rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.ends)]
+        rows = np.random.default_rng(0).permutation(len(classes))
+        rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.classes)]
         scores = _scores(method, taxonomy, (held_out[name][rows] for name in names))
-        kept, blend = fit_blend(scores, ends[rows])
+        kept, blend = fit_blend(scores, classes[rows])
         weights = dict.fromkeys(names, 1 / len(names))
         if method == "blend":
             weights = {names[m]: float(w) for m, w in zip(kept, blend.weights, strict=True)}
@@ -61,21 +61,21 @@ class Merger:
         }
         return cls(method, weights, familiar, blend.sharpness.tolist(), blend.floor, blend.power)
 
-    def merge(self, taxonomy: Taxonomy, members: Mapping[str, Probabilities]) -> Verdict:
+    def merge(self, taxonomy: Taxonomy, members: Mapping[str, Probabilities]) -> Prediction:
         opinions = [members[name] for name in self.weights]
         weights = list(self.weights.values()) if self.method == "blend" else [1.0]
         blend = Blend(np.array(weights), np.array(self.sharpness), self.floor, self.power)
         probabilities = blend.probabilities(_scores(self.method, taxonomy, opinions))
         if self.method == "vote":
-            ends = descend(taxonomy, [opinion.conditionals for opinion in opinions])
+            classes = descend(taxonomy, [opinion.conditionals for opinion in opinions])
         else:
-            ends = probabilities.argmax(axis=1)
+            classes = probabilities.argmax(axis=1)
         ratios = [members[name].familiarity / full for name, full in self.familiar.items()]
         trust = np.minimum(1, np.max(ratios, axis=0)) ** 2
-        return Verdict(taxonomy, probabilities, ends, trust)
+        return Prediction(taxonomy, probabilities, classes, trust)
 
 
 def _scores(method: str, taxonomy: Taxonomy, members: Iterable[Probabilities]) -> np.ndarray:
-    """What is blended: [opinions, products, ends], as logarithms."""
+    """What is blended: [opinions, products, classes], as logarithms."""
     opinions = [average(members)] if method == "vote" else members
-    return np.stack([taxonomy.end_log_probabilities(o.conditionals) for o in opinions])
+    return np.stack([taxonomy.class_log_probabilities(o.conditionals) for o in opinions])

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from prodcls.probabilities import Probabilities
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.taxonomy import ROOT, Taxonomy
 
 
 def average(folds: Iterable[Probabilities]) -> Probabilities:
     """The mean of the folds, holding one of them at a time."""
     remaining = iter(folds)
-    first, count = next(remaining), 1
-    conditionals, familiarity = first.conditionals.copy(), first.familiarity.copy()
+    first = next(remaining)
+    count = 1
+    conditionals = first.conditionals.copy()
+    familiarity = first.familiarity.copy()
     for fold in remaining:
         conditionals += fold.conditionals
         familiarity += fold.familiarity
@@ -28,13 +30,13 @@ def descend(taxonomy: Taxonomy, members: Sequence[np.ndarray]) -> np.ndarray:
     """
     nodes = np.full(len(members[0]), ROOT)
     for level in range(taxonomy.depth):
-        choices = np.flatnonzero(taxonomy.choice_levels == level)
-        allowed = taxonomy.choice_parents[choices] == nodes[:, None]  # [products, choices]
+        edges = np.flatnonzero(taxonomy.edge_levels == level)
+        allowed = taxonomy.edge_parents[edges] == nodes[:, None]  # [products, edges]
         tally = np.zeros(allowed.shape)
         for conditionals in members:
-            offered = np.where(allowed, conditionals[:, choices], -1)
+            offered = np.where(allowed, conditionals[:, edges], -1)
             tally[np.arange(len(nodes)), offered.argmax(axis=1)] += 1
             tally += offered / (len(members) + 1)  # Sums to less than one vote.
-        winners = taxonomy.choice_nodes[choices[tally.argmax(axis=1)]]
+        winners = taxonomy.edge_nodes[edges[tally.argmax(axis=1)]]
         nodes = np.where(allowed.any(axis=1), winners, nodes)
-    return taxonomy.end_numbers(taxonomy.nodes[node] for node in nodes)
+    return taxonomy.class_numbers(taxonomy.nodes[node] for node in nodes)

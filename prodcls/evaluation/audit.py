@@ -22,15 +22,15 @@ def weigh_labels(
     """What `suspicion` needs to know of some products.
 
     Args:
-        probabilities: [products, ends], from models that did not see these products.
+        probabilities: [products, classes], from models that did not see these products.
         labels, predicted: [products], the given and the predicted ends.
     """
-    families, _ = pd.factorize(pd.Series([end[:-1] for end in taxonomy.ends]))
+    families, _ = pd.factorize(pd.Series([end[:-1] for end in taxonomy.classes]))
     siblings = np.bincount(families)[families] - 1
     to_sibling = np.where(siblings > 0, _SLIPS_TO_A_SIBLING, 0)
-    # [products, ends]: the chance of the given label, if that end were true and the label slipped.
+    # [products, classes]: the chance of the given label, if it slipped from that true class.
     slips = (families[labels, None] == families) * (to_sibling / np.maximum(siblings, 1))
-    slips += (1 - to_sibling) / (len(taxonomy.ends) - 1)
+    slips += (1 - to_sibling) / (len(taxonomy.classes) - 1)
     rows = np.arange(len(labels))
     slips[rows, labels] = 0
     return pd.DataFrame(

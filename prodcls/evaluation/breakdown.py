@@ -41,7 +41,8 @@ def category_tree(labelled: Iterable[CategoryPath], held_out: pd.DataFrame) -> l
     """The top categories, largest first. `held_out` has the columns `path` and `predicted`."""
     sizes = Counter(node for path in labelled for node in _ancestry(path))
     true: Counter[CategoryPath] = Counter()
-    predicted, right = true.copy(), true.copy()
+    predicted = true.copy()
+    right = true.copy()
     for gold, guess in zip(held_out["path"], held_out["predicted"], strict=True):
         true.update(_ancestry(gold))
         predicted.update(_ancestry(guess))

@@ -63,7 +63,8 @@ class Comparison:
         )
 
     def resampled_scores(self) -> list[Scores]:
-        rng, count = np.random.default_rng(0), len(self._exact)
+        rng = np.random.default_rng(0)
+        count = len(self._exact)
         return [self.scores(rng.integers(count, size=count)) for _ in range(_BOOTSTRAP_SAMPLES)]
 
 
@@ -74,7 +75,8 @@ def _score_level(level: int, gold: np.ndarray, predicted: np.ndarray) -> LevelSc
         np.bincount(codes, minlength=size)[1:]
         for codes in (gold, predicted, gold[gold == predicted])
     )
-    products, present = int(true.sum()), true + guessed > 0
+    products = int(true.sum())
+    present = true + guessed > 0
     if not products:
         return LevelScores(level, 0, np.nan, np.nan, np.nan)
     f1 = 2 * right[present] / (true + guessed)[present]

@@ -3,7 +3,7 @@
 from prodcls.config import LEXICAL, Settings
 from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.lexical_member import LexicalMember
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs.layout import Job, RunDir
 from prodcls.taxonomy import Taxonomy
 
 

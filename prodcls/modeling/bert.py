@@ -68,7 +68,8 @@ class BertEncoder(BertEncoderV2):
     ) -> tf.Tensor:
         """One transformer layer. The residual stream stays float32."""
         attention = block._attention_layer
-        heads, width = self.shape.num_attention_heads, self.shape.hidden_size
+        heads = self.shape.num_attention_heads
+        width = self.shape.hidden_size
         x = tf.cast(hidden, mode.dtype)
         keys = packing.split(dense(x, attention._key_dense))
         values = packing.split(dense(x, attention._value_dense))

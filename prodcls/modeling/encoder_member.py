@@ -9,8 +9,8 @@ import safetensors.numpy
 import tensorflow as tf
 import tf_keras
 
-from prodcls import storage
 from prodcls.config import REPRESENTATIONS, Settings
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.errors import UserError
 from prodcls.modeling import weights
 from prodcls.modeling.encoding import Mode, Tokens
@@ -19,8 +19,8 @@ from prodcls.modeling.precision import full_float32
 from prodcls.modeling.pretrained import Pretrained, open_encoder
 from prodcls.modeling.representations import Representation
 from prodcls.modeling.tokenizer import Tokenizer, TokenRows
-from prodcls.probabilities import Probabilities
-from prodcls.run_dir import MemberDir
+from prodcls.runs import atomic
+from prodcls.runs.layout import MemberDir
 from prodcls.taxonomy import Taxonomy
 
 TOKENS_SPEC = Tokens(*[tf.TensorSpec([None, None], tf.int32)] * 3)
@@ -49,7 +49,8 @@ class EncoderMember:
     ) -> None:
         pretrained.check_suits([name])
         self.taxonomy = taxonomy
-        self._spec, self._pretrained = REPRESENTATIONS[name], pretrained
+        self._spec = REPRESENTATIONS[name]
+        self._pretrained = pretrained
         self.tokenizer = Tokenizer(pretrained, settings.input_mode, settings.max_length)
         with _float32_layers():
             self.encoder = weights.load_encoder(pretrained)
@@ -84,7 +85,7 @@ class EncoderMember:
     def save(self, folder: MemberDir) -> None:
         weights.save_encoder(self.encoder, self._pretrained, folder.encoder)
         tensors = {str(i): variable.numpy() for i, variable in enumerate(self.head_variables)}
-        storage.write_bytes(folder.heads, safetensors.numpy.save(tensors))
+        atomic.write_bytes(folder.heads, safetensors.numpy.save(tensors))
 
     @classmethod
     def load(

@@ -59,7 +59,9 @@ class Packing:
     """Moves between a batch's real tokens, [tokens, width], and its attention heads."""
 
     def __init__(self, mask: tf.Tensor, heads: int, width: int) -> None:
-        self._mask, self._heads, self._width = mask, heads, width
+        self._mask = mask
+        self._heads = heads
+        self._width = width
         self.places = tf.cast(tf.where(mask > 0), tf.int32)  # [tokens, 2]: product, position
         # Padding points at some real token, and is masked wherever it is read.
         counts = tf.cumsum(tf.reshape(mask, [-1]))
@@ -67,7 +69,8 @@ class Packing:
         self.score_bias = tf.cast(1 - mask, tf.float32)[:, None, None, :] * MASKED_SCORE
         head = tf.range(heads)
         self._to_heads = self.rows[:, None, :] * heads + head[:, None]
-        product, position = self.places[:, :1], self.places[:, 1:]
+        product = self.places[:, :1]
+        position = self.places[:, 1:]
         self._from_heads = (product * heads + head) * tf.shape(mask)[1] + position
 
     def split(self, x: tf.Tensor) -> tf.Tensor:

@@ -33,9 +33,12 @@ def _without_native_logs() -> Iterator[None]:
 
 def _build(shape: BertShape, weights: dict[str, np.ndarray]) -> bytes:
     """From one product's summed embeddings, [tokens, width], to every layer's output."""
-    width, heads = shape.hidden_size, shape.num_attention_heads
+    width = shape.hidden_size
+    heads = shape.num_attention_heads
     graph = Graph(width)
-    apply, last_axis, swap = graph.apply, np.array([1], np.int32), np.array([1, 0, 2], np.int32)
+    apply = graph.apply
+    last_axis = np.array([1], np.int32)
+    swap = np.array([1, 0, 2], np.int32)
 
     def dense(x: int, name: str, scale: float = 1) -> int:
         return graph.dense(x, weights[f"{name}/kernel"] * scale, weights[f"{name}/bias"] * scale)
@@ -52,7 +55,8 @@ def _build(shape: BertShape, weights: dict[str, np.ndarray]) -> bytes:
         split = apply("Reshape", x, np.array([-1, heads, width // heads], np.int32))
         return apply("Transpose", split, swap)
 
-    hidden, outputs = normalise(graph.input, "embeddings"), []
+    hidden = normalise(graph.input, "embeddings")
+    outputs = []
     for layer in (f"encoder/layer_{number}" for number in range(shape.num_hidden_layers)):
         attention = f"{layer}/attention"
         queries = by_head(dense(hidden, f"{attention}/self/query", math.sqrt(heads / width)))
@@ -87,7 +91,8 @@ class Int8Bert:
         self._words, self._types, self._positions = (
             weights[f"embeddings/{kind}_embeddings"] for kind in ("word", "token_type", "position")
         )
-        self._model, self._shape = _build(encoder.shape, weights), encoder.shape
+        self._model = _build(encoder.shape, weights)
+        self._shape = encoder.shape
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         with _without_native_logs(), self._interpreter() as first:
             first.allocate_tensors()
@@ -103,7 +108,8 @@ class Int8Bert:
 
     def __call__(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Each layer's [CLS], [layers, batch, width], and the last layer, zero at padding."""
-        (batch, longest), width = tokens.mask.shape, self._shape.hidden_size
+        (batch, longest) = tokens.mask.shape
+        width = self._shape.hidden_size
         class_tokens = np.empty((self._shape.num_hidden_layers, batch, width), np.float32)
         sequence = np.zeros((batch, longest, width), np.float32)
         types = self._types[tokens.type_ids % len(self._types)]

@@ -4,25 +4,27 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from prodcls.ensemble.probabilities import Member, Probabilities
 from prodcls.modeling.bert import BertEncoder
 from prodcls.modeling.encoder_member import EncoderMember, batches_by_length
 from prodcls.modeling.encoding import Encoded
 from prodcls.modeling.int8_bert import Int8Bert
 from prodcls.modeling.threads import map_on_cores
-from prodcls.probabilities import Member, Probabilities
 
 
 class Int8Member:
     """The layers above the encoder stay in TensorFlow, in float32."""
 
     def __init__(self, member: EncoderMember, encoder: BertEncoder) -> None:
-        self._member, self._bert = member, Int8Bert(encoder)
+        self._member = member
+        self._bert = Int8Bert(encoder)
 
         def score(class_tokens: tf.Tensor, sequence: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
             encoded = Encoded(tf.unstack(class_tokens), encoder.pool(class_tokens[-1]), sequence)
             return member.heads(member.representation(encoded, mask))
 
-        layers, width = encoder.shape.num_hidden_layers, encoder.shape.hidden_size
+        layers = encoder.shape.num_hidden_layers
+        width = encoder.shape.hidden_size
         self._score = tf.function(score, autograph=False).get_concrete_function(
             tf.TensorSpec([layers, None, width]),
             tf.TensorSpec([None, None, width]),
@@ -31,7 +33,7 @@ class Int8Member:
 
     def predict(self, products: pd.DataFrame) -> Probabilities:
         tokens = self._member.tokenizer(products)
-        conditionals = np.empty((len(products), self._member.taxonomy.choice_count), np.float32)
+        conditionals = np.empty((len(products), self._member.taxonomy.edge_count), np.float32)
 
         def score(rows: np.ndarray) -> np.ndarray:
             batch = tokens.pad(rows)

@@ -19,7 +19,9 @@ class Dropout:
     """
 
     def __init__(self, rate: float = 0.0, seed: tf.Tensor | None = None) -> None:
-        self._rate, self._seed, self._calls = rate, seed, 0
+        self._rate = rate
+        self._seed = seed
+        self._calls = 0
 
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
         if self._rate == 0:

@@ -67,10 +67,13 @@ def _units(texts: tf.Tensor, unit: str) -> tf.RaggedTensor:
 
 def _ngrams(units: tf.RaggedTensor, sizes: tuple[int, ...], salt: int) -> tuple[tf.Tensor, ...]:
     """The row and the rolling hash of every n-gram."""
-    unit_rows, hashes = units.value_rowids(), tf.ones_like(units.values) * salt
-    all_rows, all_hashes = [], []
+    unit_rows = units.value_rowids()
+    hashes = tf.ones_like(units.values) * salt
+    all_rows = []
+    all_hashes = []
     for size in range(1, max(sizes) + 1):
-        last_units, last_rows = units.values[size - 1 :], unit_rows[size - 1 :]
+        last_units = units.values[size - 1 :]
+        last_rows = unit_rows[size - 1 :]
         count = tf.size(last_units)
         hashes = (hashes[:count] * _MULTIPLIER) + last_units
         if size in sizes:
@@ -82,7 +85,8 @@ def _ngrams(units: tf.RaggedTensor, sizes: tuple[int, ...], salt: int) -> tuple[
 
 @tf.function(input_signature=TEXTS_SPEC, autograph=False)
 def count_ngrams(names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor) -> NgramCounts:
-    name, description = _normalise(names), _normalise(descriptions)
+    name = _normalise(names)
+    description = _normalise(descriptions)
     sources = {
         "name": name,
         "description": description,
@@ -125,7 +129,8 @@ def weigh_ngrams(
     `idf` has one more entry, for unknown n-grams. They count towards a block's length, so that
     unfamiliar text gives small values and mild scores.
     """
-    ngrams, products = count_ngrams(names, descriptions, extras), tf.size(names)
+    ngrams = count_ngrams(names, descriptions, extras)
+    products = tf.size(names)
     unknown = tf.size(vocabulary)
     places = tf.searchsorted(vocabulary, ngrams.hashes)
     known = tf.gather(vocabulary, tf.minimum(places, unknown - 1)) == ngrams.hashes

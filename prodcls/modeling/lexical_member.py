@@ -11,13 +11,13 @@ import safetensors.numpy
 import tensorflow as tf
 from scipy import sparse, special
 
-from prodcls import storage
 from prodcls.data.catalogue import TEXT_COLUMNS
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.errors import UserError
 from prodcls.modeling.lexical_features import NgramCounts, count_ngrams, weigh_ngrams
 from prodcls.modeling.threads import map_on_cores
-from prodcls.probabilities import Probabilities
-from prodcls.run_dir import MemberDir
+from prodcls.runs import atomic
+from prodcls.runs.layout import MemberDir
 from prodcls.taxonomy import Taxonomy
 
 _PRODUCTS_AT_ONCE = 512
@@ -99,7 +99,7 @@ class LexicalMember:
     Attributes:
         weights: [n-grams, classifiers]
         biases: [classifiers]
-        mixing: [classifiers, ends], which adds up the margins that make each end's score.
+        mixing: [classifiers, classes], which adds up the margins that make each end's score.
         neighbours: [n-grams, known products], their telling features.
         neighbour_ends: [known products]
     """
@@ -110,7 +110,7 @@ class LexicalMember:
     biases: np.ndarray
     mixing: sparse.csr_array
     neighbours: sparse.csr_array
-    neighbour_ends: np.ndarray
+    neighbour_classes: np.ndarray
 
     def predict(self, products: pd.DataFrame) -> Probabilities:
         result = Probabilities.empty(len(products), self.taxonomy)
@@ -123,24 +123,24 @@ class LexicalMember:
     def _predict_batch(self, products: pd.DataFrame) -> Probabilities:
         features, familiarity = self.vocabulary.features(products)
         parts = [self._scores(features[rows]) for rows in _slices(len(products), _SCORED_AT_ONCE)]
-        ends = _probabilities(np.concatenate(parts))
-        return Probabilities(self.taxonomy.conditionals(ends), familiarity)
+        classes = _probabilities(np.concatenate(parts))
+        return Probabilities(self.taxonomy.conditionals(classes), familiarity)
 
     def _scores(self, features: sparse.csr_array) -> np.ndarray:
         scores = (_dense_product(features, self.weights) + self.biases) @ self.mixing
-        order, ends, starts = self._neighbours_by_end
+        order, classes, starts = self._neighbours_by_class
         likeness = _dense_product(features, self.neighbours).take(order, axis=1)
-        scores[:, ends] += LIKENESS_WEIGHT * np.maximum.reduceat(likeness, starts, axis=1)
+        scores[:, classes] += LIKENESS_WEIGHT * np.maximum.reduceat(likeness, starts, axis=1)
         return scores
 
     @functools.cached_property
-    def _neighbours_by_end(self) -> tuple[np.ndarray, ...]:
+    def _neighbours_by_class(self) -> tuple[np.ndarray, ...]:
         """Their order by end, the ends that have any, and where each of those starts."""
-        order = np.argsort(self.neighbour_ends)
-        return order, *np.unique(self.neighbour_ends[order], return_index=True)
+        order = np.argsort(self.neighbour_classes)
+        return order, *np.unique(self.neighbour_classes[order], return_index=True)
 
     def save(self, folder: MemberDir) -> None:
-        tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_ends}
+        tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_classes}
         tensors |= dataclasses.asdict(self.vocabulary)
         for name in ("weights", "mixing", "neighbours"):
             matrix = getattr(self, name)
@@ -151,7 +151,7 @@ class LexicalMember:
                 f"{name}.indices": matrix.indices.astype(np.min_scalar_type(matrix.shape[1])),
                 f"{name}.indptr": matrix.indptr,
             }
-        storage.write_bytes(folder.lexical, safetensors.numpy.save(tensors))
+        atomic.write_bytes(folder.lexical, safetensors.numpy.save(tensors))
 
     @classmethod
     def load(cls, folder: MemberDir, taxonomy: Taxonomy) -> "LexicalMember":
@@ -164,11 +164,12 @@ class LexicalMember:
 
         try:
             tensors = safetensors.numpy.load_file(folder.lexical)
-            vocabulary, biases = Vocabulary(tensors["hashes"], tensors["idf"]), tensors["biases"]
+            vocabulary = Vocabulary(tensors["hashes"], tensors["idf"])
+            biases = tensors["biases"]
             weights = matrix("weights", len(vocabulary.hashes), len(biases))
-            mixing = matrix("mixing", len(biases), len(taxonomy.ends))
-            neighbour_ends = tensors["neighbour_ends"]
-            neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_ends))
+            mixing = matrix("mixing", len(biases), len(taxonomy.classes))
+            neighbour_classes = tensors["neighbour_ends"]
+            neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_classes))
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
             raise UserError(f"{folder.lexical} is damaged, or belongs to another model.") from error
-        return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_ends)
+        return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_classes)

@@ -37,7 +37,8 @@ class Graph:
 
     def _constant(self, value: np.ndarray, **fields: Any) -> int:
         self._buffers.append(schema.BufferT(data=np.frombuffer(value.tobytes(), np.uint8)))
-        kind, buffer = _TYPES[value.dtype.name], len(self._buffers) - 1
+        kind = _TYPES[value.dtype.name]
+        buffer = len(self._buffers) - 1
         return self._tensor(shape=list(value.shape), type=kind, buffer=buffer, **fields)
 
     def _rank(self, tensor: int) -> int:

@@ -25,11 +25,13 @@ class WordPieces:
     pads_left = False
 
     def __init__(self, pretrained: Pretrained) -> None:
-        vocabulary, self._lower_case = pretrained.vocabulary, pretrained.lower_case
+        vocabulary = pretrained.vocabulary
+        self._lower_case = pretrained.lower_case
         self.splitter = text.FastWordpieceTokenizer(
             list(vocabulary), max_bytes_per_word=_LONGEST_WORD_BYTES, token_out_type=tf.int32
         )
-        self._cls, self._sep = vocabulary.index("[CLS]"), vocabulary.index("[SEP]")
+        self._cls = vocabulary.index("[CLS]")
+        self._sep = vocabulary.index("[SEP]")
         self.letters = [token.removeprefix("##") for token in vocabulary]
         self.continues = [token.startswith("##") for token in vocabulary]
 
@@ -60,9 +62,11 @@ class SentencePieces:
     pads_left = True
 
     def __init__(self, pretrained: Pretrained) -> None:
-        vocabulary, self._lower_case = pretrained.vocabulary, pretrained.lower_case
+        vocabulary = pretrained.vocabulary
+        self._lower_case = pretrained.lower_case
         self.splitter = text.SentencepieceTokenizer(pretrained.vocabulary_file)
-        self._cls, self._sep = vocabulary.index("<cls>"), vocabulary.index("<sep>")
+        self._cls = vocabulary.index("<cls>")
+        self._sep = vocabulary.index("<sep>")
         self.letters = [token.removeprefix(_WORD_START) for token in vocabulary]
         self.continues = [token[0].isalnum() for token in vocabulary]
         self._stand_ins = self._without_trailing_commas(vocabulary)

@@ -70,7 +70,9 @@ class Representation(tf_keras.layers.Layer):
 
     def __init__(self, spec: RepresentationSpec, width: int, seed: int) -> None:
         super().__init__()
-        self._class_tokens, self._pooler, self._mean = spec.class_tokens, spec.pooler, spec.mean
+        self._class_tokens = spec.class_tokens
+        self._pooler = spec.pooler
+        self._mean = spec.mean
         kinds = spec.sequence_layers
         self._summary = SequenceSummary(kinds, width, seed) if kinds else None
 

@@ -48,8 +48,10 @@ class Tokenizer:
             max_length = min(max_length, pretrained.shape.max_position_embeddings)
         else:
             self.pieces = SentencePieces(pretrained)
-        self._input_mode, self._max_length = input_mode, max_length
-        letters, continues = self.pieces.letters, np.array(self.pieces.continues)
+        self._input_mode = input_mode
+        self._max_length = max_length
+        letters = self.pieces.letters
+        continues = np.array(self.pieces.continues)
         is_letters = np.array([piece.isalpha() for piece in letters])
         is_long = np.array([len(piece) >= _SHORTEST_WORD for piece in letters])
         # [pieces, 3]: is it letters, could it be a whole word, and does it go on with one?

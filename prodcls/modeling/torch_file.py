@@ -73,9 +73,11 @@ def _read_plain(file: IO[bytes]) -> tuple[dict[str, _Tensor], dict[str, np.ndarr
     for _ in range(_PLAIN_HEADER_PICKLES):
         _Unpickler(file).load()
     unpickler = _Unpickler(file)
-    tensors, storages = unpickler.load(), {}
+    tensors = unpickler.load()
+    storages = {}
     for key in _Unpickler(file).load():
-        count, dtype = int.from_bytes(file.read(8), "little"), unpickler.storage_types[key]
+        count = int.from_bytes(file.read(8), "little")
+        dtype = unpickler.storage_types[key]
         storages[key] = np.frombuffer(file.read(count * dtype.itemsize), dtype)
     return tensors, storages
 

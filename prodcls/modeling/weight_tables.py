@@ -64,7 +64,8 @@ def _layer(
 
 
 def _bert_weights(shape: BertShape) -> Iterator[Weight]:
-    width, inner = shape.hidden_size, shape.intermediate_size
+    width = shape.hidden_size
+    inner = shape.intermediate_size
     for name, rows, attribute in (
         ("word", shape.vocab_size, "_embedding_layer.embeddings"),
         (
@@ -98,7 +99,9 @@ def _bert_weights(shape: BertShape) -> Iterator[Weight]:
 
 
 def _xlnet_weights(shape: XLNetShape) -> Iterator[Weight]:
-    width, heads, top = shape.d_model, (shape.n_head, shape.d_head), "model/transformer"
+    width = shape.d_model
+    heads = (shape.n_head, shape.d_head)
+    top = "model/transformer"
     yield Weight(
         f"{top}/word_embedding/lookup_table",
         (shape.vocab_size, width),

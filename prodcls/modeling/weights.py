@@ -12,7 +12,6 @@ import safetensors
 import safetensors.numpy
 import tensorflow as tf
 
-from prodcls import storage
 from prodcls.errors import UserError
 from prodcls.modeling import pretrained as files
 from prodcls.modeling.bert import BertEncoder
@@ -22,6 +21,7 @@ from prodcls.modeling.shapes import BertShape
 from prodcls.modeling.torch_file import read_torch_file
 from prodcls.modeling.weight_tables import Weight, list_weights
 from prodcls.modeling.xlnet import XLNetEncoder
+from prodcls.runs import atomic
 
 # Gives a weight in the shape of the TF1 release, or None if the checkpoint lacks it.
 _Reader = Callable[[Weight], np.ndarray | None]
@@ -81,7 +81,8 @@ def load_encoder(pretrained: Pretrained) -> Encoder:
     try:
         read = _tf1_reader(pretrained) if is_tf1 else _hub_reader(pretrained)
         for weight in _stored_weights(pretrained):
-            value, name = read(weight), weight.name if is_tf1 else weight.hub_name.format("N")
+            value = read(weight)
+            name = weight.name if is_tf1 else weight.hub_name.format("N")
             if value is None and weight.optional:
                 continue
             if value is None:
@@ -104,7 +105,7 @@ def save_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
         value = weight.get(encoder).T if weight.is_transposed_on_hub else weight.get(encoder)
         for layer, part in enumerate(value if weight.is_stacked else [value]):
             tensors[weight.hub_name.format(layer)] = np.ascontiguousarray(part)
-    storage.write_bytes(
+    atomic.write_bytes(
         folder / files.SAFETENSORS, safetensors.numpy.save(tensors, metadata={"format": "pt"})
     )
     config = {"model_type": source.shape.model_type, **dataclasses.asdict(source.shape)}
@@ -113,7 +114,8 @@ def save_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
 
 def save_tf1_encoder(encoder: Encoder, source: Pretrained, folder: Path) -> None:
     """Writes the layout of the family's original release."""
-    weights, kind = _stored_weights(source), source.shape.model_type
+    weights = _stored_weights(source)
+    kind = source.shape.model_type
     _save_description(source, files.tf1_config_path(folder, kind), source.shape.tf1_config())
     tf.raw_ops.SaveV2(
         prefix=str(files.tf1_checkpoint_path(folder, kind)),
@@ -129,4 +131,4 @@ def _save_description(source: Pretrained, config_path: Path, config: dict[str, o
         files.TOKENIZER_CONFIG: json.dumps({"do_lower_case": source.lower_case}).encode(),
         source.shape.vocabulary_file: source.vocabulary_file,
     }.items():
-        storage.write_bytes(config_path.with_name(name), content)
+        atomic.write_bytes(config_path.with_name(name), content)

@@ -94,7 +94,8 @@ class XLNetEncoder(XLNetBase):
         return Encoded(class_tokens, pooled, packing.padded(hidden) if every_token else None)
 
     def _relate(self, tokens: Tokens, packing: Packing, mode: Mode) -> _Relations:
-        length, width = tf.shape(tokens.mask)[1], self.shape.d_model
+        length = tf.shape(tokens.mask)[1]
+        width = self.shape.d_model
         frequencies = 1 / 10000 ** (tf.range(0, width, 2.0) / width)
         angles = tf.cast(tf.range(length, -length, -1), tf.float32)[:, None] * frequencies
         distances = mode.dropout(tf.concat([tf.sin(angles), tf.cos(angles)], axis=1))
@@ -109,8 +110,10 @@ class XLNetEncoder(XLNetBase):
         self, number: int, x: tf.Tensor, packing: Packing, relations: _Relations, mode: Mode
     ) -> tf.Tensor:
         """A score is the sum of three: for the key's content, its distance and its segment."""
-        attention, shared = self.transformer_layers[number]._attention_layer, self._transformer_xl
-        heads, head_width = self.shape.n_head, self.shape.d_head
+        attention = self.transformer_layers[number]._attention_layer
+        shared = self._transformer_xl
+        heads = self.shape.n_head
+        head_width = self.shape.d_head
         queries = packing.split(dense(x, attention._query_dense))
         keys = packing.split(dense(x, attention._key_dense))
         values = packing.split(dense(x, attention._value_dense))

@@ -24,15 +24,18 @@ class BatchPlan:
     def __init__(
         self,
         lengths: np.ndarray,
-        ends: np.ndarray,
+        classes: np.ndarray,
         settings: Settings,
         fresh: np.ndarray | None = None,
         epochs: int | None = None,
     ) -> None:
-        self._lengths, self._settings = lengths, settings
-        self._chances = np.ones(len(ends))
+        self._lengths = lengths
+        self._settings = settings
+        self._chances = np.ones(len(classes))
         if settings.thin_above:
-            self._chances = np.sqrt(np.minimum(1, settings.thin_above / np.bincount(ends)[ends]))
+            self._chances = np.sqrt(
+                np.minimum(1, settings.thin_above / np.bincount(classes)[classes])
+            )
         self.epochs = settings.epochs
         if settings.example_budget:
             affordable = round(settings.example_budget / self._chances.sum())

@@ -13,13 +13,15 @@ _LEADING_CODE = re.compile(r"^\d{3,}[\W_]+")
 
 def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
     """Each end as a product named after it, which is all that some folds know of a rare one."""
-    paths = [[_LEADING_CODE.sub("", step).replace("_", " ") for step in e] for e in taxonomy.ends]
+    paths = [
+        [_LEADING_CODE.sub("", step).replace("_", " ") for step in e] for e in taxonomy.classes
+    ]
     return pd.DataFrame(
         {
             "name": [steps[-1] for steps in paths],
             "description": [", ".join(steps[-2::-1]) for steps in paths],
             "extra": "",
-            "path": list(taxonomy.ends),
+            "path": list(taxonomy.classes),
         }
     )
 

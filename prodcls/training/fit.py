@@ -16,15 +16,15 @@ from prodcls.evaluation.metrics import score_paths
 from prodcls.modeling.encoder_member import EncoderMember
 from prodcls.modeling.tokenizer import TokenRows
 from prodcls.progress import Progress
-from prodcls.run_dir import JobDir
+from prodcls.runs.layout import JobDir
 from prodcls.taxonomy import TINY
 from prodcls.training.batches import BatchPlan
-from prodcls.training.board import Board
 from prodcls.training.examples import encoder_examples
 from prodcls.training.hardware import describe_devices, require_given_gpus
 from prodcls.training.state import TrainingState
 from prodcls.training.step import Stepper
-from prodcls.training.team import Team
+from prodcls.training.summaries import SummaryWriter
+from prodcls.training.worker_group import WorkerGroup
 
 _log = logging.getLogger(__name__)
 _WARM_UP_SHARE = 0.08
@@ -57,31 +57,34 @@ class EncoderFit:
         settings: Settings,
         resources: Resources,
         folder: JobDir,
-        team: Team,
+        workers: WorkerGroup,
         epochs: int | None = None,
     ) -> None:
-        self._settings, self._folder, self._team = settings, folder, team
+        self._settings = settings
+        self._folder = folder
+        self._workers = workers
         require_given_gpus()
-        with team.strategy.scope():
+        with workers.strategy.scope():
             self.member = make_member()
-            self._stepper = Stepper(self.member, settings, team.strategy)
+            self._stepper = Stepper(self.member, settings, workers.strategy)
         self._state = TrainingState(
-            folder, self._stepper, resources.checkpoint_seconds, team.is_chief
+            folder, self._stepper, resources.checkpoint_seconds, workers.is_chief
         )
         self.position = self._state.position
-        if len(set(team.gather(self.position.step))) > 1:
+        if len(set(workers.gather(self.position.step))) > 1:
             raise UserError(f"The workers found different states. All must share {folder.path}.")
 
         examples = encoder_examples(products, self.member.taxonomy, settings)
         self._tokens = self.member.tokenizer(examples)
-        self._ends = self.member.taxonomy.end_numbers(examples["path"])
+        self._classes = self.member.taxonomy.class_numbers(examples["path"])
         self._going_on = "fresh" in examples
         fresh = examples["fresh"].eq(True).to_numpy() if self._going_on else None
-        self._plan = BatchPlan(self._tokens.lengths, self._ends, settings, fresh, epochs)
+        self._plan = BatchPlan(self._tokens.lengths, self._classes, settings, fresh, epochs)
 
     def run(self, held_out: pd.DataFrame, label: str) -> None:
         """Leaves the chief's member with its best weights."""
-        position, plan = self.position, self._plan
+        position = self.position
+        plan = self._plan
         _log.info("%s: on %s, in %s", label, describe_devices(), self._stepper.dtype.name)
         if position.step:
             _log.info("%s: resuming at step %d", label, position.step)
@@ -89,11 +92,13 @@ class EncoderFit:
             self._start_heads_at_centroids()
         held_out_tokens = self.member.tokenizer(held_out) if len(held_out) else None
         progress = Progress(label, "steps", plan.steps, position.step)
-        logs = self._folder.logs if self._team.is_chief else None
-        with contextlib.closing(Board(logs, self._settings, position.step)) as board:
+        logs = self._folder.logs if self._workers.is_chief else None
+        with contextlib.closing(SummaryWriter(logs, self._settings, position.step)) as summaries:
             while len(position.history) < plan.epochs and not self._out_of_patience():
-                self._train_epoch(board, progress)
-                scores = self._score(held_out, held_out_tokens, board) if held_out_tokens else {}
+                self._train_epoch(summaries, progress)
+                scores = (
+                    self._score(held_out, held_out_tokens, summaries) if held_out_tokens else {}
+                )
                 position.close_epoch(scores)
                 f1 = scores.get("f1")
                 if f1 is not None and self._settings.patience and f1 > position.best_score:
@@ -104,17 +109,20 @@ class EncoderFit:
         self._state.restore_best()
 
     def _out_of_patience(self) -> bool:
-        best, done = self.position.best_epoch, len(self.position.history)
+        best = self.position.best_epoch
+        done = len(self.position.history)
         return best > 0 and done - best >= self._settings.patience
 
-    def _train_epoch(self, board: Board, progress: Progress) -> None:
-        position, plan, epoch = self.position, self._plan, len(self.position.history)
+    def _train_epoch(self, summaries: SummaryWriter, progress: Progress) -> None:
+        position = self.position
+        plan = self._plan
+        epoch = len(self.position.history)
         for rows in plan.batches(epoch)[position.step - epoch * plan.steps_per_epoch :]:
             started = time.perf_counter()
             factor = rate_factor(self._settings.schedule, position.step, plan.steps)
             factor *= _RATE_WHEN_GOING_ON if self._going_on else 1
             self._stepper.scale_rates(factor)
-            losses = self._stepper(self._tokens, self._ends, rows, position.step)
+            losses = self._stepper(self._tokens, self._classes, rows, position.step)
             if not np.isfinite(losses).all():
                 raise UserError("The loss is no longer finite. Lower --learning_rate.")
             position.count_step(losses, len(rows), time.perf_counter() - started)
@@ -123,35 +131,41 @@ class EncoderFit:
                 scalars["loss/total"] = losses.sum()
                 scalars["learning_rate"] = self._settings.learning_rate * factor
                 scalars["products_per_second"] = position.examples / position.seconds
-                board.write(position.step, scalars)
+                summaries.write(position.step, scalars)
             self._state.save_if_due()
             progress.advance()
 
-    def _score(self, held_out: pd.DataFrame, tokens: TokenRows, board: Board) -> dict[str, Any]:
+    def _score(
+        self, held_out: pd.DataFrame, tokens: TokenRows, summaries: SummaryWriter
+    ) -> dict[str, Any]:
         """Every worker gets the chief's F1, so that all stop after the same epoch."""
-        scores = self._measure(held_out, tokens, board) if self._team.is_chief else {"f1": 0.0}
-        return scores | {"f1": self._team.gather(scores["f1"])[0]}
+        scores = (
+            self._measure(held_out, tokens, summaries) if self._workers.is_chief else {"f1": 0.0}
+        )
+        return scores | {"f1": self._workers.gather(scores["f1"])[0]}
 
-    def _measure(self, held_out: pd.DataFrame, tokens: TokenRows, board: Board) -> dict[str, Any]:
+    def _measure(
+        self, held_out: pd.DataFrame, tokens: TokenRows, summaries: SummaryWriter
+    ) -> dict[str, Any]:
         taxonomy = self.member.taxonomy
         conditionals = self.member.predict_tokens(tokens).conditionals
         predicted = descend(taxonomy, [conditionals])
-        scores = score_paths(held_out["path"], [taxonomy.ends[end] for end in predicted])
-        route = taxonomy.route_table[taxonomy.end_numbers(held_out["path"])]
+        scores = score_paths(held_out["path"], [taxonomy.classes[end] for end in predicted])
+        route = taxonomy.route_table[taxonomy.class_numbers(held_out["path"])]
         along_route = np.take_along_axis(conditionals, route, axis=1)[route >= 0]
         loss = float(-np.log(np.maximum(along_route, TINY)).sum() / len(held_out))
         scalars = {f"held_out/f1_level_{s.level}": s.weighted_f1 for s in scores.levels}
         scalars |= {"held_out/mean_weighted_f1": scores.mean_weighted_f1, "held_out/loss": loss}
-        board.write(self.position.step, scalars)
+        summaries.write(self.position.step, scalars)
         return {"f1": scores.mean_weighted_f1, "held_out_loss": loss}
 
     def _start_heads_at_centroids(self) -> None:
         taxonomy = self.member.taxonomy
         # From the end, where the examples made of category names are.
-        ranks = pd.Series(self._ends).groupby(self._ends).cumcount(ascending=False)
+        ranks = pd.Series(self._classes).groupby(self._classes).cumcount(ascending=False)
         rows = np.flatnonzero(ranks < _PRODUCTS_IN_A_CENTROID)
         vectors = self.member.vectors(self._tokens, rows)
-        members = taxonomy.routes[self._ends[rows]].T  # [choices, rows]
+        members = taxonomy.routes[self._classes[rows]].T  # [edges, rows]
         origin = vectors.mean(axis=0)
         centroids = (
             origin + members @ (vectors - origin) / np.maximum(members.sum(axis=1), 1)[:, None]

@@ -21,7 +21,8 @@ _ANCESTOR_WEIGHT = 0.5
 _MOST_DUALS = 10_000_000
 _MOST_WEIGHTS = 400_000_000
 _GROUP_CLASSIFIERS = 128
-_PASSES, _PASSES_IN_GROUPS = 4, 3
+_PASSES = 4
+_PASSES_IN_GROUPS = 3
 _MOST_WORKERS = 4  # Each holds one group's weights.
 # Other groups' products that a group learns from, if it has fewer of its own.
 _OUTSIDERS = 5000
@@ -37,12 +38,12 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
     examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
     vocabulary = _learn_vocabulary(examples)
     features, _ = vocabulary.features(examples)
-    ends = taxonomy.end_numbers(examples["path"])
+    classes = taxonomy.class_numbers(examples["path"])
     covers, mixing = _plan_classifiers(taxonomy)
 
     # Rare ends weigh as much as common ones. Classifiers of ancestors are left unweighted.
-    sizes = covers @ np.bincount(ends, minlength=len(taxonomy.ends))
-    costs = np.where(covers.sum(axis=1) == 1, len(ends) / len(taxonomy.ends) / sizes, 1)
+    sizes = covers @ np.bincount(classes, minlength=len(taxonomy.classes))
+    costs = np.where(covers.sum(axis=1) == 1, len(classes) / len(taxonomy.classes) / sizes, 1)
 
     rng = np.random.default_rng(seed)
     groups = _groups(covers.shape[0], features)
@@ -51,35 +52,36 @@ def fit_lexical(products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: st
     telling = _pruned(features.copy(), _SMALLEST_TELLING) if len(groups) > 1 else features
 
     def problem(group: slice, rng: np.random.Generator) -> Any:
-        rows = _rows_for(covers[group], ends, telling, rng)
-        positive = covers[group].T.tocsr()[ends[rows]].astype(bool).toarray()
+        rows = _rows_for(covers[group], classes, telling, rng)
+        positive = covers[group].T.tocsr()[classes[rows]].astype(bool).toarray()
         return joblib.delayed(solver)(features[rows], positive, costs[group], rng, _SMALLEST_WEIGHT)
 
     # Processes, because the solver's many small steps would have threads wait for each other.
     workers = min(len(groups), joblib.cpu_count(), _MOST_WORKERS)
     pool = joblib.Parallel(workers, return_as="generator", pre_dispatch="n_jobs", max_nbytes=None)
     progress = Progress(label, "classifiers", covers.shape[0])
-    weights, biases = [], []
+    weights = []
+    biases = []
     rngs = rng.spawn(len(groups)) if len(groups) > 1 else [rng]
     for own_weights, own_biases in pool(map(problem, groups, rngs)):
         weights.append(_pruned(own_weights, _SMALLEST_WEIGHT).tocsc())
         biases.append(own_biases)
         progress.advance(len(own_biases))
     linear = sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
-    return LexicalMember(taxonomy, vocabulary, *linear, *_neighbours(features, ends, rng))
+    return LexicalMember(taxonomy, vocabulary, *linear, *_neighbours(features, classes, rng))
 
 
 def _neighbours(
-    features: sparse.csr_array, ends: np.ndarray, rng: np.random.Generator
+    features: sparse.csr_array, classes: np.ndarray, rng: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """Where there are too many products, those of the largest categories are left out."""
-    shuffled = rng.permutation(len(ends))
-    ranks = pd.Series(shuffled).groupby(ends[shuffled]).cumcount().to_numpy()
+    shuffled = rng.permutation(len(classes))
+    ranks = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
     rows = shuffled[np.argsort(ranks, kind="stable")[:_MOST_NEIGHBOURS]]
     chosen = _pruned(features[rows], _SMALLEST_FEATURE)
     chosen.data[np.bincount(chosen.indices)[chosen.indices] > _MOST_NEIGHBOURS_OF_AN_NGRAM] = 0
     chosen.eliminate_zeros()
-    return chosen.T.tocsr(), ends[rows]
+    return chosen.T.tocsr(), classes[rows]
 
 
 def _learn_vocabulary(examples: pd.DataFrame) -> Vocabulary:
@@ -94,25 +96,28 @@ def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_
     """One classifier for each distinct set of ends under a choice, relatives side by side.
 
     Returns:
-        Two matrices, [classifiers, ends]: the ends that each classifier covers, and its share in
+        Two matrices, [classifiers, classes]: the ends that each classifier covers, and its share in
         their scores. An end's score is its own margin plus half the mean margin of its ancestors.
     """
-    by_choice = taxonomy.routes.T.tocsr()
+    by_edge = taxonomy.routes.T.tocsr()
     # Ends are in alphabetical order, so those under one node form a range.
     ranges = sorted(
-        {(ends.min(), ends.max()) for ends in np.split(by_choice.indices, by_choice.indptr[1:-1])}
+        {
+            (classes.min(), classes.max())
+            for classes in np.split(by_edge.indices, by_edge.indptr[1:-1])
+        }
     )
     # Nothing can be learned about a range of all ends, but a lone end still needs its score.
-    ranges = [(a, b) for a, b in ranges if b - a + 1 < len(taxonomy.ends)] or ranges
+    ranges = [(a, b) for a, b in ranges if b - a + 1 < len(taxonomy.classes)] or ranges
     classifiers = np.repeat(np.arange(len(ranges)), [last - first + 1 for first, last in ranges])
-    ends = np.concatenate([np.arange(first, last + 1) for first, last in ranges])
+    classes = np.concatenate([np.arange(first, last + 1) for first, last in ranges])
     is_own = np.bincount(classifiers)[classifiers] == 1
-    ancestors = (np.bincount(ends) - 1)[ends]
+    ancestors = (np.bincount(classes) - 1)[classes]
     # With no ancestors an end stands in for them, so that all scores have one scale.
     own_share = 1 + _ANCESTOR_WEIGHT * (ancestors == 0)
     shares = np.where(is_own, own_share, _ANCESTOR_WEIGHT / np.maximum(ancestors, 1))
-    covers = sparse.csr_array((np.ones(len(ends), np.int32), (classifiers, ends)))
-    return covers, sparse.csr_array((shares.astype(np.float32), (classifiers, ends)))
+    covers = sparse.csr_array((np.ones(len(classes), np.int32), (classifiers, classes)))
+    return covers, sparse.csr_array((shares.astype(np.float32), (classifiers, classes)))
 
 
 def _groups(classifiers: int, features: sparse.csr_array) -> list[slice]:
@@ -125,16 +130,20 @@ def _groups(classifiers: int, features: sparse.csr_array) -> list[slice]:
 
 
 def _rows_for(
-    covers: sparse.csr_array, ends: np.ndarray, telling: sparse.csr_array, rng: np.random.Generator
+    covers: sparse.csr_array,
+    classes: np.ndarray,
+    telling: sparse.csr_array,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """The products that a group of classifiers learns from.
 
     They are those of its own ends; a sample of the rest under its ancestors; the outsiders most
     like its own; and as many outsiders at random.
     """
-    is_own = covers[covers.sum(axis=1) == 1].sum(axis=0)[ends] > 0
-    is_covered = covers.sum(axis=0)[ends] > 0
-    own, others = np.flatnonzero(is_own), np.flatnonzero(~is_covered)
+    is_own = covers[covers.sum(axis=1) == 1].sum(axis=0)[classes] > 0
+    is_covered = covers.sum(axis=0)[classes] > 0
+    own = np.flatnonzero(is_own)
+    others = np.flatnonzero(~is_covered)
     half = max(_OUTSIDERS, len(own)) // 2
     relatives = rng.permutation(np.flatnonzero(is_covered & ~is_own))[:half]
     if len(others) > 2 * half:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prodcls.run_dir import JobDir
+from prodcls.runs.layout import JobDir
 from prodcls.training.step import Stepper
 
 
@@ -39,7 +39,9 @@ class Position:
     def close_epoch(self, scores: dict[str, Any]) -> None:
         pace = {"seconds": self.seconds, "speed": self.examples / self.seconds}
         self.history.append({"loss": self.loss_sum / self.examples, **pace, **scores})
-        self.loss_sum, self.examples, self.seconds = 0.0, 0, 0.0
+        self.loss_sum = 0.0
+        self.examples = 0
+        self.seconds = 0.0
 
 
 class TrainingState:
@@ -51,7 +53,9 @@ class TrainingState:
     def __init__(
         self, folder: JobDir, stepper: Stepper, interval_seconds: float, writes: bool
     ) -> None:
-        self._folder, self._interval, self._writes = folder, interval_seconds, writes
+        self._folder = folder
+        self._interval = interval_seconds
+        self._writes = writes
         self._text = tf.Variable("", trainable=False)
         self._weights = tf.train.Checkpoint(weights=stepper.variables)
         everything = tf.train.Checkpoint(
@@ -78,7 +82,8 @@ class TrainingState:
             self.save()
 
     def keep_as_best(self, score: float) -> None:
-        self.position.best_epoch, self.position.best_score = len(self.position.history), score
+        self.position.best_epoch = len(self.position.history)
+        self.position.best_score = score
         if self._writes:
             self._weights.write(self._best_prefix())
 

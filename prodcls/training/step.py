@@ -27,12 +27,15 @@ class Stepper:
     def __init__(
         self, member: EncoderMember, settings: Settings, strategy: tf.distribute.Strategy
     ) -> None:
-        self._member, self._settings, self._strategy = member, settings, strategy
+        self._member = member
+        self._settings = settings
+        self._strategy = strategy
         self.dtype = training_dtype(settings.precision)
         self._scales_loss = self.dtype == tf.float16
         self.loss_scale = _FIRST_LOSS_SCALE if self._scales_loss else 1.0
         groups = [member.encoder.variables_above(settings.frozen_layers), member.head_variables]
-        self._encoder_count, self.variables = len(groups[0]), groups[0] + groups[1]
+        self._encoder_count = len(groups[0])
+        self.variables = groups[0] + groups[1]
         self._rates = [
             settings.learning_rate,
             settings.head_learning_rate or settings.learning_rate,
@@ -54,7 +57,7 @@ class Stepper:
             optimizer.learning_rate.assign(rate * factor)
 
     def __call__(
-        self, tokens: TokenRows, ends: np.ndarray, rows: np.ndarray, step: int
+        self, tokens: TokenRows, classes: np.ndarray, rows: np.ndarray, step: int
     ) -> np.ndarray:
         """Learns from the examples `rows`, and returns their mean loss at each level."""
         # A device cannot run on nothing, so a short batch is filled with repeats of no weight.
@@ -65,7 +68,7 @@ class Stepper:
         # Keras would skip a batch that overflows. Trying it again loses no example, and so
         # the scale need not be in the checkpoint, which can then resume on any hardware.
         while True:
-            batch = (tokens.pad(filled), ends[filled], len(rows), seed, self.loss_scale)
+            batch = (tokens.pad(filled), classes[filled], len(rows), seed, self.loss_scale)
             losses, was_applied = self._run(*batch)
             if was_applied:
                 return losses.numpy()
@@ -94,18 +97,18 @@ class Stepper:
         return strategy.reduce("SUM", losses, axis=None), was_applied
 
     def _differentiate(
-        self, tokens: Tokens, ends: tf.Tensor, size: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
+        self, tokens: Tokens, classes: tf.Tensor, size: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
     ) -> tuple[tf.Tensor, dict[int, tf.Tensor]]:
         """This replica's losses, and all replicas' gradients by their place in `variables`."""
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group, tf.int64)
-        rows = tf.range(replica, tf.size(ends, tf.int64), context.num_replicas_in_sync)
+        rows = tf.range(replica, tf.size(classes, tf.int64), context.num_replicas_in_sync)
         shares = tf.cast(rows < size, tf.float32) / tf.cast(size, tf.float32)
         mode = Mode(Dropout(self._settings.dropout, seed + replica), self.dtype)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.variables)
             vectors = self._member.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
-            losses = self._member.heads.level_losses(vectors, tf.gather(ends, rows))
+            losses = self._member.heads.level_losses(vectors, tf.gather(classes, rows))
             level_losses = tf.reduce_sum(losses * shares[:, None], axis=0)
             scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.

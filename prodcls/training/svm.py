@@ -29,7 +29,8 @@ def solve(
     # A feature that one product has affects only that product's margin, and most are like that.
     is_shared = np.bincount(features.indices, minlength=features.shape[1]) > 1
     squares = features.power(2)
-    private_norms, norms = squares @ (~is_shared).astype(np.float32), squares.sum(axis=1) + 1
+    private_norms = squares @ (~is_shared).astype(np.float32)
+    norms = squares.sum(axis=1) + 1
     shared = features[:, np.flatnonzero(is_shared)]
 
     weights = np.zeros((shared.shape[1], positive.shape[1]), np.float32)
@@ -40,7 +41,9 @@ def solve(
     for _ in range(passes):
         for row in rng.permutation(len(duals)):
             entries = slice(shared.indptr[row], shared.indptr[row + 1])
-            columns, values, old = shared.indices[entries], shared.data[entries], duals[row]
+            columns = shared.indices[entries]
+            values = shared.data[entries]
+            old = duals[row]
             signs = np.where(positive[row], one, -one)
             ridge = np.where(positive[row], positive_ridge, one / 2)
             block = weights.take(columns, axis=0)

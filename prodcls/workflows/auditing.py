@@ -8,10 +8,10 @@ import pandas as pd
 
 from prodcls.config import LEXICAL, Settings
 from prodcls.data.folds import assign_folds
-from prodcls.ensemble.decoding import Verdict
+from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.merger import Merger
 from prodcls.evaluation.audit import suspicion, weigh_labels
-from prodcls.taxonomy import Taxonomy, spell_path
+from prodcls.taxonomy import Taxonomy, format_path
 from prodcls.workflows.merging import MergedRound
 from prodcls.workflows.run import Run, check_labels
 
@@ -24,7 +24,7 @@ def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
     """Ranks the doubtful labels. A quick pass finds the worst, and a second learns without them."""
     check_labels(labelled, Settings.folds)
     taxonomy = Taxonomy(labelled["path"])
-    labelled = labelled.assign(end=taxonomy.end_numbers(labelled["path"]))
+    labelled = labelled.assign(end=taxonomy.class_numbers(labelled["path"]))
     first = _rank(taxonomy, _out_of_fold(labelled, taxonomy, _QUICK_FOLDS, set()))
     distrusted = set(first["id"][first["suspicion"] >= _DISTRUSTED_FROM])
     return _rank(taxonomy, _out_of_fold(labelled, taxonomy, Settings.folds, distrusted))
@@ -40,7 +40,7 @@ def audit_run(run: Run) -> pd.DataFrame:
 
 def _out_of_fold(
     labelled: pd.DataFrame, taxonomy: Taxonomy, count: int, distrusted: set[str]
-) -> Iterator[tuple[pd.DataFrame, Verdict]]:
+) -> Iterator[tuple[pd.DataFrame, Prediction]]:
     from prodcls.training.lexical import fit_lexical  # Late, as it loads TensorFlow.
 
     folds = assign_folds(labelled, labelled["end"].to_numpy(), count, Settings.seed)
@@ -56,18 +56,19 @@ def _out_of_fold(
         yield held_out, merger.merge(taxonomy, opinion)
 
 
-def _rank(taxonomy: Taxonomy, judged: Iterable[tuple[pd.DataFrame, Verdict]]) -> pd.DataFrame:
+def _rank(taxonomy: Taxonomy, judged: Iterable[tuple[pd.DataFrame, Prediction]]) -> pd.DataFrame:
     """The products for which the model prefers another category, most suspect first."""
-    parts, weighed = [], []
-    for products, verdict in judged:
+    parts = []
+    weighed = []
+    for products, prediction in judged:
         labels = products["end"].to_numpy()
-        weighed.append(weigh_labels(taxonomy, verdict.probabilities, labels, verdict.ends))
+        weighed.append(weigh_labels(taxonomy, prediction.probabilities, labels, prediction.classes))
         part = products[["id", "name"]].assign(
-            category=products["path"].map(spell_path),
-            suggestion=list(map(spell_path, verdict.paths)),
-            suspicion=verdict.trust,  # Scaled below, once all folds are in.
-            category_confidence=verdict.confidence_in(labels),
-            suggestion_confidence=verdict.confidence,
+            category=products["path"].map(format_path),
+            suggestion=list(map(format_path, prediction.paths)),
+            suspicion=prediction.trust,  # Scaled below, once all folds are in.
+            category_confidence=prediction.confidence_in(labels),
+            suggestion_confidence=prediction.confidence,
         )
         parts.append(part)
     table = pd.concat(parts)

@@ -5,10 +5,10 @@ import shutil
 
 from prodcls.config import LEXICAL, REPRESENTATIONS, Resources
 from prodcls.modeling.pretrained import find_encoder
-from prodcls.run_dir import Job
+from prodcls.runs.layout import Job
+from prodcls.runs.scheduler import Task, find_slots, run_tasks
 from prodcls.workflows.merging import MergedRound, pseudo_label, vote
 from prodcls.workflows.run import Run
-from prodcls.workflows.scheduler import Task, find_slots, run_tasks
 
 _log = logging.getLogger(__name__)
 _LEXICAL_BYTES_PER_PRODUCT = 2500
@@ -26,11 +26,11 @@ def disk_needed(run: Run, jobs: list[Job], at_once: int) -> int:
         width = shape.hidden_size
         for name, spec in REPRESENTATIONS.items():
             sequence = len(spec.sequence_layers) * _SEQUENCE_LAYER_WIDTHS_SQUARED * width**2
-            heads = max(4, spec.class_tokens + 1) * width * run.taxonomy.choice_count
+            heads = max(4, spec.class_tokens + 1) * width * run.taxonomy.edge_count
             sizes[name] = 4 * (shape.parameter_count + sequence + heads)
     scored = len(run.test) + len(run.held_out) // len(run.folds)
     weights = [sizes[job.member] for job in jobs]
-    kept = sum(weights) + len(jobs) * 4 * scored * run.taxonomy.choice_count
+    kept = sum(weights) + len(jobs) * 4 * scored * run.taxonomy.edge_count
     return kept + at_once * _COPIES_WHILE_TRAINING * max(weights)
 
 
@@ -40,7 +40,8 @@ def job_task(run: Run, job: Job) -> Task:
 
 
 def cross_validate(run: Run, resources: Resources) -> list[MergedRound]:
-    slots, rounds = find_slots(resources), range(1, run.settings.rounds + 1)
+    slots = find_slots(resources)
+    rounds = range(1, run.settings.rounds + 1)
     jobs = [job for round in rounds for job in run.jobs(round)]
     to_do = [job for job in jobs if not run.folder.job(job).is_finished]
     _log.info(

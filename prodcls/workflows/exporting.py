@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from prodcls import storage
 from prodcls.config import LEXICAL
 from prodcls.ensemble.merger import Merger
 from prodcls.errors import UserError
-from prodcls.inference.model_card import ModelCard
 from prodcls.modeling.pretrained import open_encoder
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs import atomic
+from prodcls.runs.layout import Job, RunDir
+from prodcls.runs.model_manifest import ModelManifest
 from prodcls.workflows.merging import held_out_opinion
 from prodcls.workflows.run import Run
 
@@ -45,26 +45,30 @@ def export_saved_model(folder: RunDir, output: Path, only: Job | None) -> tuple[
     """Adds the next version under `output`, and returns its folder and the names of its inputs."""
     if only:
         run = Run(folder)
-        jobs, merger = [only], _calibrate(run, only)
+        jobs = [only]
+        merger = _calibrate(run, only)
     else:
-        card, run = ModelCard.read(folder), Run(folder)
-        jobs, merger = card.jobs, card.merger
+        manifest = ModelManifest.read(folder)
+        run = Run(folder)
+        jobs = manifest.jobs
+        merger = manifest.merger
     if (size := folder.weight_bytes(jobs)) > _MOST_WEIGHT_BYTES:
         raise UserError(
             f"{folder.path} has {size / 1e9:.0f} GB of weights, and the limit for one export is "
             f"{_MOST_WEIGHT_BYTES / 1e9:.0f} GB. Choose a --member and a --fold."
         )
     # Late, so that a refusal does not wait for TensorFlow.
+    from prodcls.export.saved_model import write_saved_model
     from prodcls.inference.members import load_member
-    from prodcls.inference.saved_model import write_saved_model
 
     members = {
         name: [load_member(folder, j, run.taxonomy, run.settings) for j in jobs if j.member == name]
         for name in merger.weights
     }
     versions = [int(path.name) for path in output.glob("*") if path.name.isdecimal()]
-    version, inputs = output / str(max(versions, default=0) + 1), input_names(run.columns.extra)
-    with storage.creating_folder(version) as temporary:
+    version = output / str(max(versions, default=0) + 1)
+    inputs = input_names(run.columns.extra)
+    with atomic.creating_folder(version) as temporary:
         write_saved_model(temporary, inputs, run.taxonomy, merger, members)
     return version, inputs
 
@@ -73,14 +77,16 @@ def _calibrate(run: Run, job: Job) -> Merger:
     """For one job alone, on its fold. A model's last job stands on the first fold's."""
     fold = job.fold or 0
     opinion = {job.member: held_out_opinion(run, Job(job.member, fold, job.round))}
-    ends = run.labelled["end"][run.labelled["fold"] == fold].to_numpy()
-    return Merger.fit(run.settings.merge, run.taxonomy, opinion, ends)
+    classes = run.labelled["end"][run.labelled["fold"] == fold].to_numpy()
+    return Merger.fit(run.settings.merge, run.taxonomy, opinion, classes)
 
 
 def export_checkpoint(folder: RunDir, output: Path, only: Job | None) -> Job:
     """Returns the job whose encoder was written."""
     jobs = [
-        job for job in ([only] if only else ModelCard.read(folder).jobs) if job.member != LEXICAL
+        job
+        for job in ([only] if only else ModelManifest.read(folder).jobs)
+        if job.member != LEXICAL
     ]
     if not jobs:
         raise UserError("The lexical member has no encoder. Use --format=saved_model.")
@@ -89,7 +95,7 @@ def export_checkpoint(folder: RunDir, output: Path, only: Job | None) -> Job:
             f"{folder.path} has {len(jobs)} encoders. Choose one, as with "
             f"--member={jobs[0].member} --fold={jobs[0].fold or 0}."
         )
-    with storage.creating_folder(output) as temporary:
+    with atomic.creating_folder(output) as temporary:
         from prodcls.modeling.weights import load_encoder, save_tf1_encoder
 
         source = open_encoder(folder.job(jobs[0]).member.encoder)

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prodcls import storage
 from prodcls.config import LEXICAL, REPRESENTATIONS, Resources
 from prodcls.data.folds import EVERY_FOLD, text_keys
+from prodcls.ensemble.probabilities import write_probabilities
 from prodcls.errors import UserError
 from prodcls.modeling.pretrained import find_encoder
-from prodcls.probabilities import write_probabilities
-from prodcls.progress import spell_duration
-from prodcls.run_dir import Job
+from prodcls.progress import format_duration
+from prodcls.runs import versioned
+from prodcls.runs.layout import Job
 from prodcls.workflows.run import Run
 from prodcls.workflows.workers import Role
 
 if TYPE_CHECKING:
     from prodcls.modeling.encoder_member import EncoderMember
     from prodcls.modeling.lexical_member import LexicalMember
-    from prodcls.training.team import Team
+    from prodcls.training.worker_group import WorkerGroup
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +29,8 @@ _log = logging.getLogger(__name__)
 def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The products that a job learns from, and those that it holds out."""
     is_held_out = run.labelled["fold"] == job.fold
-    training, held_out = run.labelled[~is_held_out], run.labelled[is_held_out]
+    training = run.labelled[~is_held_out]
+    held_out = run.labelled[is_held_out]
     if job.round > 1:
         if not run.folder.pseudo_labels.exists():
             raise UserError(
@@ -55,37 +56,42 @@ def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> N
         if folder.is_finished or job.member == LEXICAL:
             _log.info("%s: nothing for this worker to do", job)
         else:
-            with _team(role) as team:
-                _train(run, job, *split_products(run, job), resources, team)
+            with _workers(role) as workers:
+                _train(run, job, *split_products(run, job), resources, workers)
         return
     with folder.locked():
         if folder.is_finished:
             _log.info("%s: already finished", job)
         else:
-            with _team("alone" if job.member == LEXICAL else role) as team:
-                _train_and_write(run, job, resources, team)
+            with _workers("alone" if job.member == LEXICAL else role) as workers:
+                _train_and_write(run, job, resources, workers)
         folder.tidy()
 
 
-def _team(role: Role) -> contextlib.AbstractContextManager["Team"]:
+def _workers(role: Role) -> contextlib.AbstractContextManager["WorkerGroup"]:
     # Imported late, here and below, so that a refusal does not wait for TensorFlow.
-    from prodcls.training.team import Team
+    from prodcls.training.worker_group import WorkerGroup
 
-    return contextlib.nullcontext(Team()) if role == "alone" else Team.joined(role == "chief")
+    return (
+        contextlib.nullcontext(WorkerGroup())
+        if role == "alone"
+        else WorkerGroup.joined(role == "chief")
+    )
 
 
-def _train_and_write(run: Run, job: Job, resources: Resources, team: "Team") -> None:
+def _train_and_write(run: Run, job: Job, resources: Resources, workers: "WorkerGroup") -> None:
     """Writes the weights, the probability files and last of all the result."""
     _log.info("%s: training", job)
-    folder, started = run.folder.job(job), time.monotonic()
+    folder = run.folder.job(job)
+    started = time.monotonic()
     training, held_out = split_products(run, job)
-    member, record = _train(run, job, training, held_out, resources, team)
+    member, record = _train(run, job, training, held_out, resources, workers)
     member.save(folder.member)
     for path, products in ((folder.held_out, held_out), (folder.test, run.test)):
         if len(products) and job.fold is not None:
             write_probabilities(path, products["id"], member.predict(products), run.taxonomy)
-    storage.write_json(folder.result, {"products": len(training), **record})
-    _log.info("%s: finished in %s", job, spell_duration(time.monotonic() - started))
+    versioned.write_json(folder.result, {"products": len(training), **record})
+    _log.info("%s: finished in %s", job, format_duration(time.monotonic() - started))
 
 
 def _train(
@@ -94,7 +100,7 @@ def _train(
     training: pd.DataFrame,
     held_out: pd.DataFrame,
     resources: Resources,
-    team: "Team",
+    workers: "WorkerGroup",
 ) -> tuple["EncoderMember | LexicalMember", dict[str, Any]]:
     if job.member == LEXICAL:
         from prodcls.training.lexical import fit_lexical
@@ -118,9 +124,9 @@ def _train(
     epochs = None
     if job.fold is None:  # Going on from the first fold costs a fraction of starting again.
         training = training.assign(fresh=training["fold"] == 0)
-        first_fold = storage.read_json(run.folder.job(Job(job.member, 0, job.round)).result)
+        first_fold = versioned.read_json(run.folder.job(Job(job.member, 0, job.round)).result)
         epochs = first_fold["best_epoch"] or None  # Nothing is held out here to stop by.
     folder = run.folder.job(job)
-    fit = EncoderFit(make_member, training, run.settings, resources, folder, team, epochs)
+    fit = EncoderFit(make_member, training, run.settings, resources, folder, workers, epochs)
     fit.run(held_out, str(job))
     return fit.member, {"history": fit.position.history, "best_epoch": fit.position.best_epoch}

@@ -9,17 +9,17 @@ from scipy import special
 
 from prodcls.config import LEXICAL
 from prodcls.data.folds import EVERY_FOLD, random_shares
-from prodcls.data.writers import write_table
-from prodcls.ensemble.decoding import Verdict, prediction_table
+from prodcls.ensemble.cascade import Cascade, fit_cascade
+from prodcls.ensemble.decoding import Prediction, prediction_table
 from prodcls.ensemble.merger import Merger
-from prodcls.ensemble.shortcut import Shortcut, fit_shortcut
+from prodcls.ensemble.probabilities import Probabilities, read_probabilities
 from prodcls.ensemble.voting import average, descend
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import OperatingPoint, operating_point
 from prodcls.evaluation.metrics import Scores, score_paths
-from prodcls.inference.model_card import ModelCard
-from prodcls.probabilities import Probabilities, read_probabilities
-from prodcls.run_dir import Job
+from prodcls.runs.atomic import save_table
+from prodcls.runs.layout import Job
+from prodcls.runs.model_manifest import ModelManifest
 from prodcls.workflows.run import Run, write_products
 
 
@@ -29,15 +29,16 @@ def held_out_opinion(run: Run, job: Job) -> Probabilities:
     Their products stand for new ones whose category is missing from the labels. A member that
     learned the category's name would place some rightly, which no model can do for those.
     """
-    taxonomy, labelled = run.taxonomy, run.labelled
+    taxonomy = run.taxonomy
+    labelled = run.labelled
     is_held_out = labelled["fold"] == job.fold
     opinion = read_probabilities(
         run.folder.job(job).held_out, labelled["id"][is_held_out], taxonomy
     )
-    is_seen = np.isin(range(len(taxonomy.ends)), labelled["end"][~is_held_out])
+    is_seen = np.isin(range(len(taxonomy.classes)), labelled["end"][~is_held_out])
     if is_seen.all() or run.settings.merge == "vote":  # The paper's scores stay raw.
         return opinion
-    scores = np.where(is_seen, taxonomy.end_log_probabilities(opinion.conditionals), -np.inf)
+    scores = np.where(is_seen, taxonomy.class_log_probabilities(opinion.conditionals), -np.inf)
     conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
     return Probabilities(conditionals, opinion.familiarity)
 
@@ -64,7 +65,8 @@ class MergedRound:
 
     @functools.cached_property
     def _held_out_members(self) -> dict[str, Probabilities]:
-        run, members = self.run, {}
+        run = self.run
+        members = {}
         for name in run.settings.members:
             members[name] = Probabilities.empty(len(run.held_out), run.taxonomy)
             for fold in run.folds:
@@ -74,16 +76,17 @@ class MergedRound:
 
     @functools.cached_property
     def merger(self) -> Merger:
-        run, ends = self.run, self.run.held_out["end"].to_numpy()
-        return Merger.fit(run.settings.merge, run.taxonomy, self._held_out_members, ends)
+        run = self.run
+        classes = self.run.held_out["end"].to_numpy()
+        return Merger.fit(run.settings.merge, run.taxonomy, self._held_out_members, classes)
 
     @functools.cached_property
-    def held_out(self) -> Verdict:
+    def held_out(self) -> Prediction:
         return self.merger.merge(self.run.taxonomy, self._held_out_members)
 
     @property
     def is_right(self) -> np.ndarray:
-        return self.held_out.ends == self.run.held_out["end"].to_numpy()
+        return self.held_out.classes == self.run.held_out["end"].to_numpy()
 
     @property
     def operating_point(self) -> OperatingPoint | None:
@@ -91,50 +94,56 @@ class MergedRound:
 
     def scores(self) -> dict[str, Scores]:
         """Held-out scores of each member alone, and last of the merge."""
-        taxonomy, method, ends = self.run.taxonomy, self.merger.method, {}
+        taxonomy = self.run.taxonomy
+        method = self.merger.method
+        classes = {}
         for name, member in self._held_out_members.items():
             if method == "vote":
-                ends[name] = descend(taxonomy, [member.conditionals])
+                classes[name] = descend(taxonomy, [member.conditionals])
             else:
-                ends[name] = taxonomy.end_log_probabilities(member.conditionals).argmax(axis=1)
-        ends[method] = self.held_out.ends
+                classes[name] = taxonomy.class_log_probabilities(member.conditionals).argmax(axis=1)
+        classes[method] = self.held_out.classes
         gold = self.run.held_out["path"]
-        return {name: score_paths(gold, [taxonomy.ends[e] for e in x]) for name, x in ends.items()}
+        return {
+            name: score_paths(gold, [taxonomy.classes[e] for e in x]) for name, x in classes.items()
+        }
 
     @functools.cached_property
-    def test(self) -> Verdict:
+    def test(self) -> Prediction:
         members = {
             name: folds_averaged(self.run, (Job(name, fold, self.round) for fold in self.run.folds))
             for name in self.merger.weights
         }
         return self.merger.merge(self.run.taxonomy, members)
 
-    def _shortcut(self) -> Shortcut | None:
+    def _cascade(self) -> Cascade | None:
         if self.run.kind != "model" or not self.merger.weights.keys() > {LEXICAL}:
             return None
-        ends = self.run.held_out["end"].to_numpy()
-        return fit_shortcut(self._held_out_members, ends, self.held_out)
+        classes = self.run.held_out["end"].to_numpy()
+        return fit_cascade(self._held_out_members, classes, self.held_out)
 
-    def write_card(self, jobs: list[Job]) -> None:
+    def write_manifest(self, jobs: list[Job]) -> None:
         """Makes the folder a finished model, served by those of `jobs` that have a say."""
-        run, used = self.run, [job for job in jobs if job.member in self.merger.weights]
-        merging = self.merger, self.operating_point, self._shortcut()
-        card = ModelCard(run.settings, run.columns, run.notation, used, *merging)
-        card.write(run.folder)
+        run = self.run
+        used = [job for job in jobs if job.member in self.merger.weights]
+        merging = self.merger, self.operating_point, self._cascade()
+        manifest = ModelManifest(run.settings, run.columns, run.notation, used, *merging)
+        manifest.write(run.folder)
 
 
 def vote(run: Run, round: int) -> MergedRound:
     """Writes the round's predictions. The last round also finishes the run."""
     if run.kind != "run":
         raise UserError(f"{run.folder.path} belongs to `prodcls train`, which merges it itself.")
-    merged, is_last = MergedRound(run, round), round == run.settings.rounds
+    merged = MergedRound(run, round)
+    is_last = round == run.settings.rounds
     if len(run.test):
         table = prediction_table(merged.test, ids=run.test["id"])
-        write_table(run.folder.round_predictions(round), [table])
+        save_table(run.folder.round_predictions(round), [table])
         if is_last:
-            write_table(run.folder.predictions, [table])
+            save_table(run.folder.predictions, [table])
     if is_last:
-        merged.write_card(run.jobs(round))
+        merged.write_manifest(run.jobs(round))
     return merged
 
 
@@ -142,9 +151,9 @@ def pseudo_label(run: Run) -> int:
     """Labels the test products with the first round's answers, once, and returns their count."""
     run.check_round(2)
     if not run.folder.pseudo_labels.exists():
-        verdict = MergedRound(run, 1).test
-        is_sure = verdict.confidence >= run.settings.pseudo_min_confidence
-        products = run.test.assign(end=verdict.ends, fold=EVERY_FOLD)[is_sure]
+        prediction = MergedRound(run, 1).test
+        is_sure = prediction.confidence >= run.settings.pseudo_min_confidence
+        products = run.test.assign(end=prediction.classes, fold=EVERY_FOLD)[is_sure]
         # A fold that gets them all learns them by heart, and repeats the first round's answers.
         # A model's last job does get them all, so its folds must too, to stand in for it.
         if run.kind == "run" and not run.settings.all_pseudo_labels:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prodcls.config import Resources, Settings
 from prodcls.data.catalogue import Catalogue
-from prodcls.run_dir import Job, RunDir
+from prodcls.runs.layout import Job, RunDir
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.merging import MergedRound, pseudo_label
 from prodcls.workflows.run import Run, RunRequest, check_request, start_run
@@ -61,6 +61,6 @@ def _train(run: Run, resources: Resources) -> None:
         final_jobs = [Job(member, None, merged.round) for member in merged.merger.weights]
         for job in final_jobs:
             run_job(run, job, resources)
-        merged.write_card(final_jobs)
+        merged.write_manifest(final_jobs)
     for job in (job for round in rounds for job in run.jobs(round)):
         shutil.rmtree(run.folder.job(job).member.path, ignore_errors=True)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prodcls import storage
 from prodcls.config import Options, Settings
 from prodcls.data.catalogue import TEXT_COLUMNS, Catalogue, fingerprint
 from prodcls.data.categories import Notation
@@ -18,8 +17,9 @@ from prodcls.data.columns import Columns
 from prodcls.data.folds import assign_folds, text_keys
 from prodcls.errors import UserError
 from prodcls.modeling.pretrained import find_encoder, pin_encoder
-from prodcls.run_dir import Job, RunDir
-from prodcls.taxonomy import Taxonomy, spell_path
+from prodcls.runs import atomic, versioned
+from prodcls.runs.layout import Job, RunDir
+from prodcls.taxonomy import Taxonomy, format_path
 
 _log = logging.getLogger(__name__)
 _FEWEST_PRODUCTS = 10
@@ -33,14 +33,14 @@ class Run:
         if not folder.manifest.exists() or not folder.labelled.exists():
             raise UserError(f"{folder.path} holds no run. Start one with `prodcls split`.")
         self.folder = folder
-        manifest = storage.read_json(folder.manifest)
+        manifest = versioned.read_json(folder.manifest)
         self.kind: str = manifest["kind"]
         self.settings = Settings.from_dict(manifest["settings"])
         # The encoder as it was fetched at the start, so that every job has the same weights.
         self.pinned_encoder: str = manifest.get("pinned_encoder") or self.settings.encoder
         self.columns = Columns.from_dict(manifest["columns"])
         self.notation = Notation(**manifest["notation"])
-        self.taxonomy = Taxonomy.from_json(storage.read_json(folder.taxonomy))
+        self.taxonomy = Taxonomy.from_json(versioned.read_json(folder.taxonomy))
 
     @functools.cached_property
     def labelled(self) -> pd.DataFrame:
@@ -52,7 +52,7 @@ class Run:
 
     def read_labelled(self, path: Path) -> pd.DataFrame:
         products = pd.read_parquet(path)
-        paths = [self.taxonomy.ends[end] for end in products["end"]]
+        paths = [self.taxonomy.classes[end] for end in products["end"]]
         return products.assign(path=pd.Series(paths, dtype=object))
 
     @functools.cached_property
@@ -80,7 +80,7 @@ class Run:
 
 
 def write_products(path: Path, products: pd.DataFrame) -> None:
-    with storage.replacing(path) as temporary:
+    with atomic.replacing(path) as temporary:
         stored = products.filter(["id", *TEXT_COLUMNS, "end", "fold"])
         stored.to_parquet(temporary, index=False)
 
@@ -120,7 +120,7 @@ class RunRequest:
         folder.refuse_if_foreign()
         if not folder.manifest.exists():
             return []
-        stored = storage.read_json(folder.manifest)
+        stored = versioned.read_json(folder.manifest)
         if stored["kind"] != self.kind:
             return [f"it is a {stored['kind']}, not a {self.kind}"]
         changed_data = [
@@ -153,7 +153,8 @@ def check_request(request: RunRequest) -> None:
 
 
 def check_labels(labelled: pd.DataFrame, folds: int) -> None:
-    distinct, needed = text_keys(labelled).nunique(), max(_FEWEST_PRODUCTS, folds)
+    distinct = text_keys(labelled).nunique()
+    needed = max(_FEWEST_PRODUCTS, folds)
     if distinct < needed:
         raise UserError(
             f"Only {distinct} different products have a category, and training needs at least "
@@ -162,7 +163,7 @@ def check_labels(labelled: pd.DataFrame, folds: int) -> None:
     sizes = labelled["path"].value_counts()
     if len(sizes) < 2:
         raise UserError(
-            f"Every labelled product is in one category, {spell_path(sizes.index[0])!r}. "
+            f"Every labelled product is in one category, {format_path(sizes.index[0])!r}. "
             "Training needs at least two."
         )
     if (sizes == 1).sum() > len(labelled) / 2:
@@ -176,19 +177,20 @@ def start_run(folder: RunDir, request: RunRequest) -> Run:
         state = "finished" if folder.model.exists() else "started"
         raise UserError(f"{folder.path} was {state} otherwise: {'; '.join(differences)}. {cure}")
     if not folder.labelled.exists():
-        settings, labelled = request.settings, request.catalogue.labelled
+        settings = request.settings
+        labelled = request.catalogue.labelled
         pinned_encoder = ""
         if settings.needs_encoder:
             pinned_encoder = pin_encoder(settings.encoder)
             find_encoder(pinned_encoder).check_suits(settings.members)
             _log.info("Encoder: %s", pinned_encoder)
         taxonomy = Taxonomy(labelled["path"], request.catalogue.official_ids)
-        ends = taxonomy.end_numbers(labelled["path"])
+        classes = taxonomy.class_numbers(labelled["path"])
         wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
         count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
-        folds = assign_folds(labelled, ends, count, settings.seed)
-        storage.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
-        storage.write_json(folder.taxonomy, taxonomy.to_json())
+        folds = assign_folds(labelled, classes, count, settings.seed)
+        versioned.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
+        versioned.write_json(folder.taxonomy, taxonomy.to_json())
         write_products(folder.test, request.test)
-        write_products(folder.labelled, labelled.assign(end=ends, fold=folds))
+        write_products(folder.labelled, labelled.assign(end=classes, fold=folds))
     return Run(folder)

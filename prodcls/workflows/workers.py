@@ -15,7 +15,9 @@ def role_from_environment() -> Role:
         config = json.loads(os.environ.get("TF_CONFIG") or "{}")
         if not config:
             return "alone"
-        cluster, kind, index = config["cluster"], config["task"]["type"], config["task"]["index"]
+        cluster = config["cluster"]
+        kind = config["task"]["type"]
+        index = config["task"]["index"]
         is_valid = cluster.keys() <= {"chief", "worker"} and 0 <= int(index) < len(cluster[kind])
     except (ValueError, KeyError, TypeError, AttributeError):
         is_valid = False

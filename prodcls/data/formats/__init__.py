@@ -1,0 +1,81 @@
+"""Reads any supported file as a stream of records, knowing nothing of products."""
+
+import codecs
+import contextlib
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from prodcls.data.formats import columnar, delimited, feed, json_records, streams, workbook
+from prodcls.data.formats.table import HeaderScore, Record, Table
+from prodcls.errors import UserError
+
+_SNIFFED_CHARACTERS = 4096
+_ARRAY_START = re.compile(r'\[\s*[{\]]|\{\s*"(products|items|data|records)"\s*:\s*\[\s*\{', re.I)
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+
+
+def open_table(path: Path, encoding: str, score: HeaderScore) -> Table:
+    """The content decides the format, since MWPD's `.json` files, for one, are JSON Lines."""
+    require_file(path)
+    with readable(path, encoding):
+        table = _open(path, encoding, score)
+    records = table.records
+
+    def guarded() -> Iterator[tuple[int, Record]]:
+        with readable(path, encoding):
+            yield from records
+
+    table.records = guarded()
+    return table
+
+
+@contextlib.contextmanager
+def readable(path: Path, encoding: str) -> Iterator[None]:
+    """Turns a failure to unpack or decode into a message."""
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise UserError(f"--encoding={encoding} is unknown. Try utf-8 or cp1252.") from None
+    try:
+        yield
+    except UnicodeError as error:
+        raise UserError(
+            f"{path} is not {getattr(error, 'encoding', encoding)} text throughout. "
+            "Name its encoding with --encoding, or save it as UTF-8."
+        ) from error
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise UserError(f"{path} is damaged or cut short: {error}.") from error
+
+
+def _open(path: Path, stated_encoding: str, score: HeaderScore) -> Table:
+    with streams.open_bytes(path) as file:
+        magic = file.read(4)
+    if magic == b"PK\x03\x04":
+        return workbook.read_workbook(path, score)
+    if magic == b"PAR1":
+        return columnar.read_parquet(path)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise UserError(f"{path} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
+
+    encoding = stated_encoding or streams.detect_encoding(path)
+    with streams.open_text(path, encoding) as text:
+        start = text.read(_SNIFFED_CHARACTERS).lstrip("\ufeff \t\r\n")
+    if "\0" in start:
+        raise UserError(f"{path} is not text. If it is UTF-16, pass --encoding=utf-16-le.")
+    if start.startswith("<"):
+        return feed.read_feed(path, stated_encoding)
+    if array := _ARRAY_START.match(start):
+        table = json_records.read_json_array(path, encoding, array[1])
+    elif start.startswith("{") or {".json", ".jsonl"} & set(path.suffixes[-1:]):
+        table = json_records.read_json_lines(path, encoding)
+    else:
+        table = delimited.read_delimited(path, encoding, score)
+    table.details["encoding"] = encoding
+    return table

@@ -1,0 +1,1 @@
+"""Writes tables, and files for a shop to import."""

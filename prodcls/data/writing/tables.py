@@ -1,0 +1,87 @@
+"""Writes tables that we compose, so that text stays text in a spreadsheet."""
+
+import contextlib
+import csv
+import gzip
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import openpyxl
+import pandas as pd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+from prodcls.data.text import escape_formula
+from prodcls.errors import UserError
+
+_SHEET_ROWS = 1_048_576
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise UserError(f"{output} is an input, which is never overwritten. Name another file.")
+
+
+def table_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def check_table_name(path: Path) -> None:
+    if table_suffix(path) in (".parquet", ".xml", ".xls"):
+        raise UserError(f"Cannot write {path.name}. End its name in .csv, .tsv, .xlsx or .jsonl.")
+
+
+def create_text(path: Path, encoding: str = "utf-8") -> IO[str]:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "wt", encoding=encoding, newline="")
+    return path.open("w", encoding=encoding, newline="")
+
+
+def csv_row(cells: Iterable[Any], delimiter: str) -> str:
+    """One row with no line end."""
+    # The writer quotes only the line breaks that occur in its own terminator.
+    row = io.StringIO()
+    csv.writer(row, delimiter=delimiter, lineterminator="\r\n").writerow(cells)
+    return row.getvalue().removesuffix("\r\n")
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+    cell.data_type = "s"  # openpyxl takes a leading "=" for a formula.
+    return cell
+
+
+def write_table(path: Path, parts: Iterable[pd.DataFrame], header: bool = True) -> None:
+    """Writes parts with the same columns as xlsx, JSON Lines, TSV or CSV, by the file's suffix."""
+    check_table_name(path)
+    suffix = table_suffix(path)
+    if suffix == ".xlsx":
+        _write_workbook(path, _rows(parts, header))
+        return
+    with create_text(path) as file:
+        if suffix in (".jsonl", ".json"):
+            for part in (part for part in parts if len(part)):
+                file.write(part.to_json(orient="records", lines=True, force_ascii=False))
+            return
+        for row in _rows(parts, header):
+            cells = [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
+            file.write(csv_row(cells, "\t" if suffix == ".tsv" else ",") + "\n")
+
+
+def _rows(parts: Iterable[pd.DataFrame], header: bool) -> Iterator[Iterable[Any]]:
+    for number, part in enumerate(parts):
+        if header and number == 0:
+            yield part.columns
+        yield from part.astype(object).where(part.notna(), None).itertuples(index=False, name=None)
+
+
+def _write_workbook(path: Path, rows: Iterator[Iterable[Any]]) -> None:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("prodcls")
+    with contextlib.closing(sheet):
+        for number, row in enumerate(rows, 1):
+            if number > _SHEET_ROWS:
+                raise UserError(f"A sheet holds at most {_SHEET_ROWS:,} rows. Write a .csv file.")
+            sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
+    book.save(path)

@@ -1,0 +1,1 @@
+"""What is stored: manifests, file names, migrations and atomic writes."""

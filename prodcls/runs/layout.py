@@ -1,0 +1,201 @@
+"""The layout of a run, model or study folder. No other module knows these file names."""
+
+import contextlib
+import dataclasses
+import hashlib
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import filelock
+
+from prodcls.errors import UserError
+from prodcls.runs import atomic
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, wait: bool) -> Iterator[None]:
+    """Holds a lock that the operating system frees when the process dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=wait)
+    except filelock.Timeout:
+        raise UserError(f"Another process is writing {folder}. Let it end, or stop it.") from None
+    with lock:
+        yield
+
+
+def _refuse_if_foreign(manifest: Path, own: Iterable[Path], kind: str) -> None:
+    """A user's own file may have one of our names."""
+    if not manifest.exists() and (found := [path for path in own if path.exists()]):
+        raise UserError(f"{found[0]} is not part of a {kind}. Choose an empty folder.")
+
+
+class MemberDir:
+    """A trained member."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.encoder = path / "encoder"
+        self.heads = path / "heads.safetensors"
+        self.lexical = path / "lexical.safetensors"
+
+
+class JobDir:
+    """The training of one member, on one fold or on all products."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.member = MemberDir(path / "member")
+        self.held_out = path / "held_out.npz"
+        self.test = path / "test.npz"
+        self.result = path / "result.json"
+        self.logs = path / "logs"
+        self.state = path / "state"
+
+    @property
+    def is_finished(self) -> bool:
+        return self.result.exists()
+
+    def best_weights(self, epoch: int) -> Path:
+        return self.state / f"best_{epoch}"
+
+    def drop_best_weights(self, but_for_epoch: int) -> None:
+        for folder in self.state.glob("best_*"):
+            if folder != self.best_weights(but_for_epoch):
+                shutil.rmtree(folder)
+
+    def locked(self, wait: bool = False) -> contextlib.AbstractContextManager[None]:
+        return _locked(self.path, wait)
+
+    def tidy(self) -> None:
+        """Removes the training state, and whatever a killed process left half written."""
+        shutil.rmtree(self.state, ignore_errors=True)
+        atomic.remove_partial_files(self.path)
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """One member's training in one round. With no fold, it learns from every product."""
+
+    member: str
+    fold: int | None
+    round: int = 1
+
+    def __str__(self) -> str:
+        part = "all products" if self.fold is None else f"fold {self.fold}"
+        return f"round {self.round}, {self.member}, {part}"
+
+
+class RunDir:
+    """A cross-validation run or a model."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.manifest = self.path / "run.json"
+        self.taxonomy = self.path / "taxonomy.json"
+        self.labelled = self.path / "labelled.parquet"
+        self.test = self.path / "test.parquet"
+        self.pseudo_labels = self.path / "pseudo_labels.parquet"
+        self.model = self.path / "model.json"
+        self.classes = self.path / "classes.json"
+        self.predictions = self.path / "predictions.csv"
+        self.report = self.path / "report.html"
+        self.replacement = self.path / ".replacement"
+
+    def round(self, number: int) -> Path:
+        return self.path / f"round_{number}"
+
+    def round_predictions(self, number: int) -> Path:
+        return self.round(number) / "predictions.csv"
+
+    def job(self, job: Job) -> JobDir:
+        part = "all" if job.fold is None else f"fold_{job.fold}"
+        return JobDir(self.round(job.round) / job.member / part)
+
+    def weight_bytes(self, jobs: Iterable[Job]) -> int:
+        files = (file for job in jobs for file in self.job(job).member.path.rglob("*"))
+        return sum(file.stat().st_size for file in files)
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        return _locked(self.path, wait=False)
+
+    def contents(self) -> list[Path]:
+        """What prodcls has written here. The file that marks a finished model comes last."""
+        files = [self.manifest, self.taxonomy, self.labelled, self.test, self.pseudo_labels]
+        own = [*files, self.round(1), self.round(2), self.predictions, self.classes, self.model]
+        return [path for path in own if path.exists()]
+
+    def refuse_if_foreign(self) -> None:
+        _refuse_if_foreign(self.manifest, self.contents(), "run")
+
+    def read_files(self) -> dict[str, bytes]:
+        paths = (path for top in self.contents() for path in (top, *top.rglob("*")))
+        return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+    def write_files(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            atomic.write_bytes(self.path / name, content)
+
+    def clear(self) -> None:
+        for path in reversed(self.contents()):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+    def copy_from(self, other: "RunDir") -> None:
+        """Replaces the contents. The folder is not a finished model until all has arrived."""
+        self.clear()
+        for path in other.contents():
+            if path.is_dir():
+                shutil.copytree(path, self.path / path.name)
+            else:
+                with atomic.replacing(self.path / path.name) as temporary:
+                    shutil.copyfile(path, temporary)
+
+    def drop_replacement(self) -> None:
+        # Renamed first, so that half of it is never taken for a model to go on with.
+        doomed = self.replacement.with_suffix(".discarded")
+        shutil.rmtree(doomed, ignore_errors=True)
+        if self.replacement.exists():
+            shutil.rmtree(self.replacement.rename(doomed))
+
+
+@dataclasses.dataclass(frozen=True)
+class Trial:
+    """One training of a study. `encoder` is an entry of --encoders."""
+
+    encoder: str
+    classes: int
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.encoder}, K = {self.classes}, seed {self.seed}"
+
+
+class StudyDir:
+    """A study of accuracy against the number of classes."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.manifest = self.path / "study.json"
+        self.sample = self.path / "sample.parquet"
+        self.results = self.path / "results.csv"
+        self.per_class = self.path / "per_class.csv"
+        self.fits = self.path / "fits.csv"
+        self.report = self.path / "report.html"
+        self._trials = self.path / "trials"
+
+    def trial(self, trial: Trial) -> JobDir:
+        readable = re.sub(r"[^\w.-]+", "_", trial.encoder.rpartition("/")[2])[:50]
+        encoder = f"{readable}_{hashlib.sha256(trial.encoder.encode()).hexdigest()[:6]}"
+        return JobDir(self._trials / encoder / f"classes_{trial.classes}_seed_{trial.seed}")
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        return _locked(self.path, wait=False)
+
+    def refuse_if_foreign(self) -> None:
+        own = (self.sample, self.results, self.per_class, self.fits, self.report, self._trials)
+        _refuse_if_foreign(self.manifest, own, "study")
