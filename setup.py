@@ -35,7 +35,6 @@ setup(
         "chardet>=7.8",
         "defusedxml",
         "filelock>=3.12",
-        "flatbuffers",
         "huggingface_hub",
         "ijson>=3.1",
         "jinja2",
@@ -58,19 +57,11 @@ setup(
         "tf-models-official~=2.20.0",
         "threadpoolctl",
         "tqdm",
+        "typing_extensions>=4.5",
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]~=2.20.0"],
         "test": ["import-linter", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
-        "benchmarks": [
-            "fasttext-wheel",
-            "hiclass",
-            "onnx",
-            "onnxruntime",
-            "psutil",
-            "torch",
-            "transformers",
-        ],
     },
     entry_points={"console_scripts": ["prodcls = prodcls.cli.main:main"]},
 )

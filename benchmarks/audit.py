@@ -13,8 +13,8 @@ def move_labels(products: pd.DataFrame, to_siblings: bool, seed: int) -> pd.Data
     rng = np.random.default_rng(seed)
     classes = sorted(set(products["path"]))
     others = {
-        end: [e for e in classes if e != end and (e[:-1] == end[:-1] or not to_siblings)]
-        for end in classes
+        path: [e for e in classes if e != path and (e[:-1] == path[:-1] or not to_siblings)]
+        for path in classes
     }
     paths = list(products["path"])
     movable = [row for row, path in enumerate(paths) if others[path]]

@@ -18,8 +18,9 @@ import psutil
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
 from prodcls.recipes import recipe_settings
-from prodcls.runs.layout import RunDir
-from prodcls.workflows.run import Run, RunRequest, start_run
+from prodcls.runs.layout import FolderKind, RunDir
+from prodcls.runs.run import Run
+from prodcls.workflows.splitting import RunRequest, start_run
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -55,7 +56,7 @@ def mwpd_run(data: Path, path: Path, recipe: str, **changes: object) -> Run:
     folder = RunDir(path)
     settings = Settings.from_dict(recipe_settings(recipe) | changes)
     with folder.locked():
-        return start_run(folder, RunRequest("run", *_challenge(data), settings))
+        return start_run(folder, RunRequest(FolderKind.RUN, *_challenge(data), settings))
 
 
 class Cost(NamedTuple):

@@ -13,26 +13,28 @@ import numpy as np
 
 from benchmarks import common
 from prodcls.runs.layout import MemberDir, RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.cross_validation import disk_needed
-from prodcls.workflows.run import Run
 
 
 def take_steps(run: Run, name: str) -> dict[str, object]:
     """Two steps with the same dropout, so that the second loss shows what the first step did."""
-    from prodcls.modeling.encoder_member import EncoderMember
-    from prodcls.modeling.pretrained import find_encoder
+    from prodcls.members.encoder.member import EncoderMember
+    from prodcls.pretrained.hub import find_encoder
+    from prodcls.pretrained.tokenizer import Tokenizer
     from prodcls.training.hardware import default_strategy
-    from prodcls.training.step import Stepper
+    from prodcls.training.network import prepare_network
 
     settings = run.settings
     strategy = default_strategy()
-    with strategy.scope():
-        member = EncoderMember(name, find_encoder(settings.encoder), run.taxonomy, settings)
-        stepper = Stepper(member, settings, strategy)
+    pretrained = find_encoder(settings.encoder)
+    network, stepper = prepare_network(name, pretrained, run.taxonomy, settings, strategy)
+    tokenizer = Tokenizer(pretrained, settings.input_mode, settings.max_length)
+    member = EncoderMember(pretrained, tokenizer, network)
     words = (run.labelled["name"] + " " + run.labelled["description"]).str.count(" ")
     products = run.labelled.loc[words.nlargest(settings.batch_size).index]
     tokens = member.tokenizer(products)
-    classes = products["end"].to_numpy()
+    classes = products["label"].to_numpy()
     rows = np.arange(len(products))
     if tokens.lengths.min() < settings.max_length:
         raise SystemExit("Too few products reach the token limit.")
@@ -45,7 +47,7 @@ def take_steps(run: Run, name: str) -> dict[str, object]:
         raise SystemExit(f"{name} did not learn: its loss went from {before} to {after}.")
     with tempfile.TemporaryDirectory(dir=run.folder.path) as saved:
         member.save(MemberDir(Path(saved)))
-        size = sum(file.stat().st_size for file in Path(saved).rglob("*"))
+        size = MemberDir(Path(saved)).size
     return {
         "precision": stepper.dtype.name,
         "loss": f"{before:.2f}, then {after:.2f}",
@@ -56,14 +58,14 @@ def take_steps(run: Run, name: str) -> dict[str, object]:
 
 def full_batches_in_an_epoch(run: Run) -> float:
     """The tokens of one member's epoch on every fold of both rounds, counted in worst batches."""
-    from prodcls.modeling.pretrained import find_encoder
-    from prodcls.modeling.tokenizer import Tokenizer
+    from prodcls.pretrained.hub import find_encoder
+    from prodcls.pretrained.tokenizer import Tokenizer
 
     settings = run.settings
     folds = len(run.folds)
     tokenize = Tokenizer(find_encoder(settings.encoder), settings.input_mode, settings.max_length)
     labelled, pseudo = (tokenize(part).lengths.sum() for part in (run.labelled, run.test))
-    tokens = settings.rounds * (folds - 1) * labelled + (settings.rounds - 1) * folds * pseudo
+    tokens = settings.rounds * (folds - 1) * labelled + (settings.rounds - 1) * pseudo
     return tokens / (settings.batch_size * settings.max_length)
 
 

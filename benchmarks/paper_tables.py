@@ -14,12 +14,14 @@ from benchmarks import common
 from prodcls.config import Resources
 from prodcls.ensemble.voting import descend
 from prodcls.evaluation.metrics import Comparison, interval
+from prodcls.inference.predictor import load_member
+from prodcls.members.base import MemberSpec
 from prodcls.runs.layout import Job
+from prodcls.runs.run import Run
 from prodcls.runs.scheduler import find_slots, run_tasks
 from prodcls.taxonomy import CategoryPath
 from prodcls.workflows.cross_validation import cross_validate, job_task
 from prodcls.workflows.merging import MergedRound, folds_averaged
-from prodcls.workflows.run import Run
 
 RECIPE = "paper_tiny"
 FIRST_SEED = 42
@@ -54,18 +56,16 @@ class Answers(NamedTuple):
 
 def averaged_paths(run: Run, jobs: list[Job]) -> list[CategoryPath]:
     classes = descend(run.taxonomy, [folds_averaged(run, jobs).conditionals])
-    return [run.taxonomy.classes[end] for end in classes]
+    return run.taxonomy.paths(classes)
 
 
 def unmasked_paths(run: Run, job: Job) -> list[CategoryPath]:
     """Each level's own best label, which need not lie below the one before."""
-    from prodcls.modeling.encoder_member import EncoderMember
-
     taxonomy = run.taxonomy
     labels = []
-    member = EncoderMember.load(job.member, run.folder.job(job).member, taxonomy, run.settings)
-    vectors = member.vectors(member.tokenizer(run.test), np.arange(len(run.test)))
-    for level, logits in enumerate(member.heads.level_logits(vectors)):
+    member = load_member(MemberSpec(job.member, taxonomy, run.settings), run.folder.job(job))
+    vectors = member.network.vectors(member.tokenizer(run.test))
+    for level, logits in enumerate(member.network.heads.level_logits(vectors)):
         nodes = taxonomy.edge_nodes[taxonomy.edge_levels == level]
         labels.append([taxonomy.nodes[node][-1] for node in nodes[np.argmax(logits, axis=1)]])
     return list(zip(*labels, strict=True))

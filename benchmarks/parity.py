@@ -9,10 +9,10 @@ from benchmarks import common
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_unlabelled
 from prodcls.data.columns import Columns
-from prodcls.modeling.encoding import Mode
-from prodcls.modeling.pretrained import find_encoder
-from prodcls.modeling.tokenizer import Tokenizer
-from prodcls.modeling.weights import load_encoder
+from prodcls.pretrained.backbone import Mode
+from prodcls.pretrained.hub import find_encoder
+from prodcls.pretrained.tokenizer import Tokenizer
+from prodcls.pretrained.weights import load_backbone
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
     print(f"Token ids equal on {same:,} of {len(texts):,} texts: {same / len(texts):.3%}")
 
     tokens = tokenizer(products.sample(32, random_state=0)).pad(np.arange(32))
-    ours = load_encoder(pretrained).encode(tokens, Mode())
+    ours = load_backbone(pretrained).encode(tokens, Mode())
     words, types, mask = (torch.tensor(part).long() for part in tokens)
     with torch.no_grad():
         model = transformers.BertModel.from_pretrained(pretrained.folder, dtype=torch.float32)

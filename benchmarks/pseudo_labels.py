@@ -13,9 +13,9 @@ from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue
 from prodcls.evaluation.metrics import Comparison, interval
 from prodcls.recipes import recipe_settings
-from prodcls.runs.layout import RunDir
+from prodcls.runs.layout import FolderKind, RunDir
 from prodcls.workflows.cross_validation import cross_validate
-from prodcls.workflows.run import RunRequest, start_run
+from prodcls.workflows.splitting import RunRequest, start_run
 
 WAYS = {"own_share": False, "all": True}
 
@@ -35,7 +35,7 @@ def main() -> None:
         folder = RunDir(flags.work / "pseudo_labels" / way)
         changes = {"all_pseudo_labels": all_pseudo_labels}
         settings = Settings.from_dict(recipe_settings("paper_tiny") | changes)
-        request = RunRequest("run", training, validation.drop(columns="path"), settings)
+        request = RunRequest(FolderKind.RUN, training, validation.drop(columns="path"), settings)
         with folder.locked():
             run = start_run(folder, request)
             if first_round and not folder.round(1).exists():

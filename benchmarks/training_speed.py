@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks import common
 from prodcls.config import Settings
-from prodcls.modeling.pretrained import find_encoder
+from prodcls.pretrained.hub import find_encoder
 from prodcls.taxonomy import Taxonomy
 
 BATCH = Settings.batch_size
@@ -25,7 +25,7 @@ OURS = "prodcls"
 
 def prepare(flags: argparse.Namespace) -> None:
     """Sorts all of MWPD by length, the peer's best case, and takes evenly spaced batches."""
-    from prodcls.modeling.tokenizer import Tokenizer
+    from prodcls.pretrained.tokenizer import Tokenizer
     from prodcls.training.hardware import training_dtype
 
     products = common.read_mwpd(flags.data, "train.json", "validation.json")
@@ -38,16 +38,16 @@ def prepare(flags: argparse.Namespace) -> None:
 
 
 def our_steps(flags: argparse.Namespace, products: pd.DataFrame, rows: np.ndarray) -> tuple:
-    from prodcls.modeling.encoder_member import EncoderMember
+    from prodcls.pretrained.tokenizer import Tokenizer
     from prodcls.training.batches import BatchPlan
     from prodcls.training.hardware import default_strategy
-    from prodcls.training.step import Stepper
+    from prodcls.training.network import prepare_network
 
     settings = Settings(max_length=flags.max_length, precision=flags.precision)
     taxonomy = Taxonomy(products["path"])
-    member = EncoderMember("hidden_5", find_encoder(flags.encoder), taxonomy, settings)
-    stepper = Stepper(member, settings, default_strategy())
-    tokens = member.tokenizer(products.iloc[rows])
+    pretrained = find_encoder(flags.encoder)
+    _, stepper = prepare_network("hidden_5", pretrained, taxonomy, settings, default_strategy())
+    tokens = Tokenizer(pretrained, settings.input_mode, settings.max_length)(products.iloc[rows])
     classes = taxonomy.class_numbers(products["path"][rows])
     # Shuffled and batched as in real training, not in the sorted order.
     batches = BatchPlan(tokens.lengths, classes, settings).batches(0)

@@ -9,10 +9,10 @@ import torch
 import transformers
 
 from benchmarks import common
-from prodcls.modeling.encoding import Mode
-from prodcls.modeling.pretrained import find_encoder
-from prodcls.modeling.tokenizer import Tokenizer
-from prodcls.modeling.weights import load_encoder
+from prodcls.pretrained.backbone import Mode
+from prodcls.pretrained.hub import find_encoder
+from prodcls.pretrained.tokenizer import Tokenizer
+from prodcls.pretrained.weights import load_backbone
 
 
 def main() -> None:
@@ -45,7 +45,7 @@ def main() -> None:
         layers = torch.stack(
             model.transformer(**inputs, output_hidden_states=True).hidden_states[1:]
         )
-        ours = load_encoder(pretrained).encode(tokens, Mode())
+        ours = load_backbone(pretrained).encode(tokens, Mode())
         gaps = {
             "<cls> of every layer": np.array(ours.class_tokens) - layers[:, :, -1].numpy(),
             "last layer": ours.sequence - (layers[-1] * mask[..., None]).numpy(),

@@ -124,7 +124,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled products whose whole path is right."""
         classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
-        is_right = frames.matches(y, [self._predictor.taxonomy.classes[end] for end in classes])
+        is_right = frames.matches(y, self._predictor.taxonomy.paths(classes))
         return float(np.ma.average(is_right, weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:

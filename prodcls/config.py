@@ -2,40 +2,22 @@
 
 import dataclasses
 import math
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from prodcls.errors import UserError
 
-LEXICAL = "lexical"
-
-
-class RepresentationSpec(NamedTuple):
-    """What a member takes from its encoder."""
-
-    class_tokens: int = 0  # From how many of the last layers.
-    pooler: bool = False
-    sequence_layers: tuple[str, ...] = ()
-    mean: bool = False
-
-    @property
-    def reads_every_token(self) -> bool:
-        return self.mean or bool(self.sequence_layers)
-
-
-PAPER_REPRESENTATIONS = {
-    "pooler": RepresentationSpec(pooler=True),
-    **{f"hidden_{k}": RepresentationSpec(k) for k in range(1, 6)},
-    **{f"hidden_{k}_pooler": RepresentationSpec(k, pooler=True) for k in range(1, 6)},
-    **{
-        name: RepresentationSpec(pooler=True, sequence_layers=tuple(name.split("_")))
-        for name in ("bilstm", "bigru", "cnn", "bilstm_cnn", "bigru_cnn", "bilstm_bigru")
-    },
-}
-REPRESENTATIONS = {**PAPER_REPRESENTATIONS, "mean": RepresentationSpec(mean=True)}
+# `modeling/parts.py` reads from each name what the member takes from its encoder.
+PAPER_MEMBERS = (
+    "pooler",
+    *(f"hidden_{k}" for k in range(1, 6)),
+    *(f"hidden_{k}_pooler" for k in range(1, 6)),
+    *("bilstm", "bigru", "cnn", "bilstm_cnn", "bigru_cnn", "bilstm_bigru"),
+)
+REPRESENTATIONS = (*PAPER_MEMBERS, "mean")
 
 
 def _option(default: Any, meaning: str, **rules: Any) -> Any:
-    """A field. The rules are `one_of`, `at_least`, `above` and `at_most`."""
+    """Declares a field. The rules are `one_of`, `at_least`, `above` and `at_most`."""
     return dataclasses.field(default=default, metadata={"help": meaning, **rules})
 
 
@@ -44,6 +26,10 @@ def _typed(value: Any, default: Any) -> Any:
     if not isinstance(default, tuple):
         return value
     return tuple(value.split(",") if isinstance(value, str) and value else value or ())
+
+
+def _as_flag(value: Any) -> str:
+    return ",".join(value) if isinstance(value, list | tuple) else str(value)
 
 
 _Options = TypeVar("_Options", bound="Options")
@@ -68,8 +54,16 @@ class Options:
             if "at_most" in rules and not value <= rules["at_most"]:
                 raise UserError(f"--{field.name} must be at most {rules['at_most']}.")
 
+    def differences(self, given: dict[str, Any]) -> list[str]:
+        """Describes each given value that differs, as in `--seed was 1 and is now 2`."""
+        pairs = {n: (_as_flag(getattr(self, n)), _as_flag(value)) for n, value in given.items()}
+        return [
+            f"--{n} was {old} and is now {new}" for n, (old, new) in pairs.items() if old != new
+        ]
+
     @classmethod
     def from_dict(cls: type[_Options], values: dict[str, Any]) -> _Options:
+        """Builds the group from values by name, and refuses a name that it lacks."""
         known = {field.name for field in dataclasses.fields(cls)}
         if unknown := sorted(values.keys() - known):
             raise UserError(f"Unknown setting {unknown[0]!r}. Known: {', '.join(sorted(known))}.")
@@ -94,9 +88,7 @@ class ReadOptions(Options):
 class Settings(Options):
     """All that decides what a run learns. The defaults are the paper's."""
 
-    members: tuple[str, ...] = _option(
-        tuple(PAPER_REPRESENTATIONS), "The members to train.", one_of=(*REPRESENTATIONS, LEXICAL)
-    )
+    members: tuple[str, ...] = _option(PAPER_MEMBERS, "The members to train.")
     folds: int = _option(5, "How many folds the labelled products are split into.", at_least=2)
     max_fold_size: int = _option(
         0, "Use more folds, up to 20, to keep them this small; 0 sets no limit.", at_least=0
@@ -168,13 +160,9 @@ class Settings(Options):
         if not self.members or len(set(self.members)) < len(self.members):
             raise UserError("--members must name at least one member, and none twice.")
 
-    @property
-    def needs_encoder(self) -> bool:
-        return self.members != (LEXICAL,)
-
 
 def trial_setting_names() -> list[str]:
-    """The settings that bear on a study's trial, which is one flat classifier with no folds."""
+    """Returns the settings that bear on a study's trial, a flat classifier with no folds."""
     names = [field.name for field in dataclasses.fields(Settings)]
     unused = {"encoder", "mask", "smoothing", "swap_augmentation", "thin_above", "patience"}
     return [name for name in names[names.index("seed") :] if name not in unused]
@@ -185,10 +173,11 @@ class StudyDesign(Options):
     """What a study of accuracy against the number of classes compares, and on which products."""
 
     encoders: tuple[str, ...] = _option(
-        (LEXICAL,), "Hub names, folders or `lexical`. NAME:batch_size=8 gives one its own setting."
+        ("lexical",),
+        "Hub names, folders or `lexical`. NAME:batch_size=8 gives one its own setting.",
     )
     representation: str = _option(
-        "pooler", "What the softmax takes from an encoder.", one_of=tuple(REPRESENTATIONS)
+        "pooler", "What the softmax takes from an encoder.", one_of=REPRESENTATIONS
     )
     level: int = _option(1, "The level of the taxonomy whose nodes are the classes.", at_least=1)
     class_order: tuple[str, ...] = _option(

@@ -6,4 +6,4 @@ class UserError(ValueError):
 
 
 class JobError(RuntimeError):
-    """A job failed through no mistake in the input. The same command goes on with it."""
+    """A job failed through no mistake in the input. The same command resumes it."""

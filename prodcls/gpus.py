@@ -6,7 +6,7 @@ import subprocess
 
 
 def given_gpus() -> list[str]:
-    """The GPUs that a user or a scheduler named in CUDA_VISIBLE_DEVICES."""
+    """Returns the GPUs that a user or a scheduler named in CUDA_VISIBLE_DEVICES."""
     gpus = []
     for entry in map(str.strip, os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")):
         if not (entry.isdecimal() or entry.startswith(("GPU-", "MIG-"))):
@@ -16,7 +16,7 @@ def given_gpus() -> list[str]:
 
 
 def available_gpus() -> list[str]:
-    """Those that were named or, with CUDA_VISIBLE_DEVICES unset, all that the driver lists."""
+    """Returns the GPUs that were named or, without that variable, all that the driver lists."""
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         return given_gpus()
     if not shutil.which("nvidia-smi"):

@@ -13,6 +13,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 def format_duration(seconds: float) -> str:
+    """Formats a time as whole seconds, whole minutes or tenths of hours."""
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
@@ -29,11 +30,13 @@ class Progress:
         self._started = self._reported = time.monotonic()
 
     def advance(self, count: int = 1) -> None:
+        """Counts work as done, and reports if the last line is old enough."""
         self._done += count
         if time.monotonic() - self._reported >= _SECONDS_BETWEEN_LINES:
             self.report()
 
     def report(self, note: str = "") -> None:
+        """Logs a line now, with an optional note."""
         self._reported = time.monotonic()
         line = f"{self._done:,} {self._unit}"
         if self._total is not None:

@@ -23,12 +23,13 @@ _DEFINERS: dict[type, Any] = {
 
 
 def recipe_names(for_study: bool = False) -> list[str]:
+    """Returns the names of the shipped recipes, for `study` or for the other commands."""
     names = sorted(path.stem for path in _FOLDER.glob("*.flags"))
     return [name for name in names if name.startswith("study_") == for_study]
 
 
 def recipe_flags(name: str, for_study: bool = False) -> list[str]:
-    """The flags of a shipped recipe or of a flag file, after those of the recipe it builds on."""
+    """Returns a recipe's flags, after those of the recipe that it builds on."""
     words: list[str] = []
     chain: list[Path] = []
     path = _find_recipe(name, for_study)
@@ -76,7 +77,7 @@ def define_flag(values: flags.FlagValues, name: str, default: Any, meaning: str)
 def define_options(
     values: flags.FlagValues, options: type[Options], only: Sequence[str] = ()
 ) -> list[str]:
-    """Returns the names of the flags."""
+    """Defines a flag for each field of a group of options, and returns their names."""
     fields = [field for field in dataclasses.fields(options) if not only or field.name in only]
     for field in fields:
         define_flag(values, field.name, field.default, field.metadata["help"])
@@ -84,11 +85,13 @@ def define_options(
 
 
 def given_options(values: flags.FlagValues, options: type[Options]) -> dict[str, Any]:
+    """Returns the values of those flags of a group of options that were set."""
     names = [field.name for field in dataclasses.fields(options) if field.name in values]
     return {name: values[name].value for name in names if values[name].present}
 
 
 def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
+    """Returns the settings that these flags set. Messages name `source`."""
     values = flags.FlagValues()
     define_options(values, Settings)
     define_options(values, Resources)
@@ -100,4 +103,5 @@ def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
 
 
 def recipe_settings(name: str) -> dict[str, Any]:
+    """Returns the settings that a shipped recipe or a flag file sets."""
     return parse_settings(recipe_flags(name), f"The recipe {name}")

@@ -3,14 +3,13 @@
 import functools
 import importlib
 import re
-from pathlib import Path
 
 import pytest
 
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.main import COMMANDS
+from tests.helpers import ROOT
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

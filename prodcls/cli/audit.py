@@ -1,4 +1,4 @@
-"""Ranks the labels that are probably wrong, judging each by a model that never saw it."""
+"""Ranks the labels that are probably wrong, checking each with a model that never saw it."""
 
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import printable
@@ -8,8 +8,8 @@ from prodcls.data.columns import Columns
 from prodcls.data.writing.tables import check_table_name, refuse_to_overwrite
 from prodcls.runs.atomic import save_table
 from prodcls.runs.layout import RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.auditing import audit_products, audit_run
-from prodcls.workflows.run import Run
 
 _SHOWN = 10
 

@@ -8,8 +8,8 @@ from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions
 from prodcls.data.labels import read_predictions
 from prodcls.runs.layout import RunDir
+from prodcls.runs.run import Run
 from prodcls.taxonomy import format_path
-from prodcls.workflows.run import Run
 
 _SAMPLE = Path(prodcls.__file__).parent / "sample"
 _SHOWN = 8

@@ -2,6 +2,7 @@
 
 from prodcls.cli.arguments import Arguments
 from prodcls.runs.layout import RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.exporting import export_checkpoint, export_saved_model, pick_job
 
 
@@ -18,12 +19,12 @@ def run(arguments: Arguments) -> None:
         raise arguments.error("--format is `saved_model` or `checkpoint`")
     if arguments.given("fold") and not arguments["member"]:
         raise arguments.error("--fold needs a --member")
-    folder = RunDir(arguments.path("model_dir"))
+    model = Run(RunDir(arguments.path("model_dir")))
     output = arguments.path("output_dir")
     fold = arguments["fold"] if arguments.given("fold") else None
-    only = pick_job(folder, arguments["member"], fold) if arguments["member"] else None
+    only = pick_job(model, arguments["member"], fold) if arguments["member"] else None
     if arguments["format"] == "checkpoint":
-        print(f"The encoder of {export_checkpoint(folder, output, only)}: {output}")
+        print(f"The encoder of {export_checkpoint(model, output, only)}: {output}")
     else:
-        version, inputs = export_saved_model(folder, output, only)
+        version, inputs = export_saved_model(model, output, only)
         print(f"SavedModel: {version}\nInputs of serving_default: {', '.join(inputs)}")

@@ -1,4 +1,8 @@
-"""Picks the command, and turns mistakes into short messages."""
+"""Picks the command, and turns mistakes into short messages.
+
+Each command is the module of its name in this folder. Its docstring is its help, its
+`define(arguments)` adds its flags, and its `run(arguments)` does the job.
+"""
 
 import importlib
 import logging
@@ -29,18 +33,19 @@ COMMANDS = {
     "vote": "Merge a round's members into predictions.",
     "pseudo_label": "Label the test products for the second round.",
 }
+_HELP_FLAGS = ("--help", "-help", "-h", "-?", "--helpshort", "--helpfull", "-helpfull")
 
 
 def _usage() -> str:
     commands = "".join(f"  {name:14}{job}\n" for name, job in COMMANDS.items())
     return (
         f"{prodcls.__doc__}\n\nUsage: prodcls COMMAND --flag=value\n\n{commands}\n"
-        "`prodcls COMMAND --help` lists a command's flags."
+        "`prodcls COMMAND --help` lists a command's flags, and --helpfull all that it takes."
     )
 
 
 def _dispatch(words: Sequence[str]) -> None:
-    if not words or words[0] in ("--help", "-h", "help"):
+    if not words or words[0] in (*_HELP_FLAGS, "help"):
         print(_usage())
     elif words[0] == "--version":
         print(prodcls.__version__)
@@ -50,8 +55,9 @@ def _dispatch(words: Sequence[str]) -> None:
         command = importlib.import_module(f"prodcls.cli.{words[0]}")
         arguments = Arguments(words[0])
         command.define(arguments)
-        if {"--help", "-h"} & set(words):
-            print(f"{command.__doc__}\n\n{arguments.help()}")
+        if set(_HELP_FLAGS) & set(words):
+            is_full = not {"--helpfull", "-helpfull"}.isdisjoint(words)
+            print(f"{command.__doc__}\n\n{arguments.help(is_full)}")
         else:
             arguments.parse(words[1:])
             command.run(arguments)
@@ -78,6 +84,7 @@ def run(words: Sequence[str]) -> int:
 
 
 def main() -> None:
+    """The entry point of `prodcls`: sets the process up, runs the command and exits."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Otherwise TensorFlow takes all of a GPU's memory at the start.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.evaluation.metrics import Scores
+from prodcls.plurals import counted
 from prodcls.workflows.merging import MergedRound
 
 
 def printable(text: str) -> str:
-    """A control character in a product's name must not reach the terminal."""
+    """Replaces control characters, which a product's name must not send to the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def score_table(rows: Mapping[str, Scores]) -> str:
-    """Weighted F1 for each level and their mean, then mean macro F1 and whole-path accuracy."""
+    """Formats each level's weighted F1 and their mean, macro F1 and whole-path accuracy."""
     levels = [f"level {level.level}" for level in next(iter(rows.values())).levels]
     width = max(map(len, rows))
     lines = [
@@ -27,8 +28,9 @@ def score_table(rows: Mapping[str, Scores]) -> str:
 
 
 def print_held_out(merged: MergedRound) -> None:
+    """Prints a round's held-out scores, and from which confidence to trust it."""
     which = f", round {merged.round}" if merged.run.settings.rounds > 1 else ""
-    print(f"\nWeighted F1 on {len(merged.run.held_out):,} held-out products{which}:")
+    print(f"\nWeighted F1 on {counted(len(merged.run.held_out), 'held-out product')}{which}:")
     print(score_table(merged.scores()))
     if merged.merger.method == "blend" and len(merged.run.settings.members) > 1:
         weights = {name: merged.merger.weights.get(name, 0) for name in merged.run.settings.members}

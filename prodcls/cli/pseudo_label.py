@@ -1,9 +1,10 @@
 """Labels the test products with the first round's predictions, for the second round."""
 
 from prodcls.cli.arguments import Arguments
+from prodcls.plurals import counted
 from prodcls.runs.layout import RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.merging import pseudo_label
-from prodcls.workflows.run import Run
 
 
 def define(arguments: Arguments) -> None:
@@ -12,4 +13,4 @@ def define(arguments: Arguments) -> None:
 
 def run(arguments: Arguments) -> None:
     count = pseudo_label(Run(RunDir(arguments.path("run_dir"))))
-    print(f"{count:,} test products have pseudo labels. Go on with `train_fold --round=2`.")
+    print(f"Pseudo-labelled {counted(count, 'test product')}. Next: `train_fold --round=2`.")

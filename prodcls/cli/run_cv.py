@@ -1,4 +1,4 @@
-"""Runs the paper's pipeline as separate jobs. The same command goes on after a stop."""
+"""Runs the paper's pipeline as separate jobs. The same command resumes after a stop."""
 
 from prodcls.cli import split
 from prodcls.cli.arguments import Arguments
@@ -6,9 +6,10 @@ from prodcls.cli.printing import print_held_out, score_table
 from prodcls.config import ReadOptions, Resources
 from prodcls.data.labels import pair_labels, read_gold
 from prodcls.evaluation.metrics import score_paths
+from prodcls.plurals import counted
 from prodcls.runs.layout import RunDir
 from prodcls.workflows.cross_validation import cross_validate
-from prodcls.workflows.run import start_run
+from prodcls.workflows.splitting import start_run
 
 
 def define(arguments: Arguments) -> None:
@@ -29,7 +30,7 @@ def run(arguments: Arguments) -> None:
         print_held_out(merged)
     if gold:
         predicted = dict(zip(request.test["id"], rounds[-1].test.paths, strict=True))
-        print(f"\nWeighted F1 on {len(gold):,} test products:")
+        print(f"\nWeighted F1 on {counted(len(gold), 'test product')}:")
         print(score_table({"test": score_paths(*pair_labels(gold, predicted, "--test"))}))
     if len(request.test):
         print(f"\nPredictions: {folder.predictions}")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from prodcls.cli.arguments import Arguments
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
-from prodcls.runs.layout import RunDir
-from prodcls.workflows.run import RunRequest, check_request, start_run
+from prodcls.runs.layout import FolderKind, RunDir
+from prodcls.workflows.splitting import RunRequest, check_request, start_run
 
 
 def define(arguments: Arguments, resources: Sequence[str] = ()) -> None:
@@ -23,7 +23,7 @@ def read_request(arguments: Arguments) -> RunRequest:
     catalogue = read_catalogue(arguments.paths("train"), options)
     files = arguments.paths("test")
     test = read_unlabelled(files, options, catalogue.columns) if files else catalogue.unlabelled
-    request = RunRequest("run", catalogue, test, settings)
+    request = RunRequest(FolderKind.RUN, catalogue, test, settings)
     check_request(request)
     return request
 

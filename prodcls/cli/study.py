@@ -1,4 +1,4 @@
-"""Measures accuracy against the number of classes. The same command goes on after a stop."""
+"""Measures accuracy against the number of classes. The same command resumes after a stop."""
 
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import printable

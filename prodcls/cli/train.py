@@ -1,4 +1,4 @@
-"""Trains a finished model on a catalogue. The same command goes on after a stop."""
+"""Trains a finished model on a catalogue. The same command resumes after a stop."""
 
 import dataclasses
 

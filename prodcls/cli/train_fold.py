@@ -8,8 +8,8 @@ from prodcls.cli.arguments import Arguments
 from prodcls.config import Resources, Settings
 from prodcls.errors import UserError
 from prodcls.runs.layout import Job, RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.jobs import run_job
-from prodcls.workflows.run import Run, setting_differences
 from prodcls.workflows.workers import role_from_environment
 
 
@@ -23,9 +23,9 @@ def define(arguments: Arguments) -> None:
 
 def run(arguments: Arguments) -> None:
     started = Run(RunDir(arguments.path("run_dir")))
-    if differences := setting_differences(started.settings, arguments.given_options(Settings)):
+    if differences := started.settings.differences(arguments.given_options(Settings)):
         raise UserError(
-            f"{started.folder.path} was started otherwise: {'; '.join(differences)}. "
+            f"{started.folder.path} was started with other settings: {'; '.join(differences)}. "
             "Split again into another folder."
         )
     job = Job(arguments["member"], arguments["fold"], arguments["round"])

@@ -3,8 +3,8 @@
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import print_held_out
 from prodcls.runs.layout import RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.merging import vote
-from prodcls.workflows.run import Run
 
 
 def define(arguments: Arguments) -> None:

@@ -1,14 +1,17 @@
 """A blend of the members' probabilities, fitted to held-out labels.
 
-    P(end) ~ (floor + sum over members of weight * softmax(sharpness * log p)[end]) ** power
+    P(class) ~ (floor + sum over members of weight * softmax(sharpness * log p)[class]) ** power
 
 Adding, where a product would multiply, keeps one member from vetoing the answer of another.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
+
+from prodcls.arrays import NUMPY, Array, ArrayOps
 
 # A pull on the parameters' logarithms, worth a few products. It keeps them finite when every
 # held-out product is placed rightly.
@@ -20,23 +23,27 @@ _LEAST_GAIN = 3.0
 
 
 class Blend(NamedTuple):
-    """`weights` and `sharpness` have an entry for each member."""
+    """The formula's parameters. `weights` and `sharpness` have an entry for each member."""
 
     weights: np.ndarray
     sharpness: np.ndarray
     floor: float
     power: float
 
-    def opinions(self, scores: np.ndarray) -> np.ndarray:
-        """Each member's sharpened probabilities, from logarithms, [members, products, classes]."""
-        return special.softmax(scores * self.sharpness.astype(scores.dtype)[:, None, None], axis=2)
+    def sharpened(self, scores: Sequence[Array], ops: ArrayOps = NUMPY) -> list[Array]:
+        """Returns each member's probabilities, [products, classes], from its logarithms."""
+        pairs = zip(scores, self.sharpness.tolist(), strict=True)
+        return [ops.softmax(own * sharpness) for own, sharpness in pairs]
 
-    def mixture(self, opinions: np.ndarray) -> np.ndarray:
-        return np.tensordot(self.weights.astype(opinions.dtype), opinions, 1) + self.floor
+    def mixture(self, sharpened: Sequence[Array]) -> Array:
+        """Returns the floor plus the members' weighted probabilities."""
+        pairs = zip(sharpened, self.weights.tolist(), strict=True)
+        return sum((own * weight for own, weight in pairs), self.floor)
 
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        raised = self.mixture(self.opinions(scores)) ** self.power
-        return raised / raised.sum(axis=1, keepdims=True)
+    def probabilities(self, scores: Sequence[Array], ops: ArrayOps = NUMPY) -> Array:
+        """Blends the members' log-probabilities, each [products, classes]."""
+        raised = self.mixture(self.sharpened(scores, ops)) ** self.power
+        return raised / ops.sum(raised)[:, None]
 
 
 def _blend_of(logs: np.ndarray, class_count: int) -> Blend:
@@ -51,17 +58,17 @@ def _loss(logs: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> tuple[fl
     """The negative log-posterior, and its gradient."""
     blend = _blend_of(logs, scores.shape[2])
     rows = np.arange(len(classes))
-    opinions = blend.opinions(scores)
-    mixture = blend.mixture(opinions)
+    sharpened = np.stack(blend.sharpened(list(scores)))
+    mixture = blend.mixture(list(sharpened))
     logits = blend.power * np.log(mixture)
     log_probabilities = special.log_softmax(logits, axis=1)
     by_logit = np.exp(log_probabilities)
     by_logit[rows, classes] -= 1
     by_mixture = blend.power * by_logit / mixture
-    centred = scores - np.sum(opinions * scores, axis=2, keepdims=True)
+    centred = scores - np.sum(sharpened * scores, axis=2, keepdims=True)
     gradient = [
-        *blend.weights * np.einsum("pe,mpe->m", by_mixture, opinions),
-        *blend.weights * blend.sharpness * np.einsum("pe,mpe->m", by_mixture, opinions * centred),
+        *blend.weights * np.einsum("pe,mpe->m", by_mixture, sharpened),
+        *blend.weights * blend.sharpness * np.einsum("pe,mpe->m", by_mixture, sharpened * centred),
         blend.floor * by_mixture.sum(),
         np.sum(by_logit * logits),
     ]
@@ -80,11 +87,11 @@ def _fit(scores: np.ndarray, classes: np.ndarray) -> tuple[Blend, float]:
 
 
 def fit_blend(scores: np.ndarray, classes: np.ndarray) -> tuple[list[int], Blend]:
-    """The members that add something to the first, and their most likely blend.
+    """Returns the members that add something to the first, and their most likely blend.
 
     Args:
         scores: [members, products, classes], log-probabilities.
-        ends: [products], the true ends.
+        ends: [products], the true classes.
     """
     scores, kept = scores.astype(np.float64), list(range(len(scores)))
     blend, loss = _fit(scores, classes)

@@ -1,11 +1,10 @@
-"""Decides when the lexical member may answer alone, which saves running the encoders."""
+"""Decides when the quickest member may answer alone, which saves running the others."""
 
 import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
 
-from prodcls.config import LEXICAL
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
@@ -17,17 +16,22 @@ _MOST_CHANGED_SHARE = 0.002
 
 @dataclasses.dataclass(frozen=True)
 class Cascade:
-    """The lexical member, calibrated by itself, and the confidence from which its answer stands."""
+    """One member, calibrated by itself, and the confidence from which its answer stands."""
 
     merger: Merger
     threshold: float
 
+    @property
+    def member(self) -> str:
+        """The member that answers first."""
+        return next(iter(self.merger.weights))
+
 
 def fit_cascade(
-    held_out: Mapping[str, Probabilities], classes: np.ndarray, blended: Prediction
+    member: str, held_out: Mapping[str, Probabilities], classes: np.ndarray, blended: Prediction
 ) -> Cascade | None:
     """Takes the lowest threshold above which the blend hardly ever gave another answer."""
-    merger = Merger.fit("blend", blended.taxonomy, {LEXICAL: held_out[LEXICAL]}, classes)
+    merger = Merger.fit("blend", blended.taxonomy, {member: held_out[member]}, classes)
     alone = merger.merge(blended.taxonomy, held_out)
     for threshold in _THRESHOLDS:
         is_changed = (alone.classes != blended.classes)[alone.confidence >= threshold]

@@ -16,7 +16,7 @@ class Prediction:
 
     Attributes:
         probabilities: [products, classes], each row summing to 1.
-        ends: [products], the chosen end.
+        classes: [products], the chosen class.
         trust: [products], below 1 for empty or unfamiliar text. It scales every confidence.
     """
 
@@ -27,22 +27,25 @@ class Prediction:
 
     @classmethod
     def of_nothing(cls, taxonomy: Taxonomy) -> "Prediction":
+        """Returns the prediction for no products."""
         return cls(taxonomy, np.zeros((0, len(taxonomy.classes))), np.zeros(0, int), np.zeros(0))
 
     @property
     def paths(self) -> list[CategoryPath]:
-        return [self.taxonomy.classes[end] for end in self.classes]
+        """Each product's chosen path."""
+        return self.taxonomy.paths(self.classes)
 
     @property
     def confidence(self) -> np.ndarray:
+        """The chance that each chosen path is right."""
         return self.confidence_in(self.classes)
 
     def confidence_in(self, classes: np.ndarray) -> np.ndarray:
-        """The chance that each product's whole path is the given one."""
+        """Returns the chance that each product's whole path is the given one."""
         return _rounded(self.probabilities[np.arange(len(classes)), classes] * self.trust)
 
     def with_rows(self, rows: np.ndarray, other: "Prediction") -> "Prediction":
-        """A copy in which `other` answers for the products `rows`."""
+        """Returns a copy in which `other` answers for the products `rows`."""
         probabilities = self.probabilities.copy()
         classes = self.classes.copy()
         trust = self.trust.copy()
@@ -60,7 +63,7 @@ class Prediction:
         return np.where(is_step, _rounded(along_route), np.nan)
 
     def candidates(self, count: int) -> np.ndarray:
-        """[products, count]: the chosen end, then the most probable others."""
+        """[products, count]: the chosen class, then the most probable others."""
         ranked = self.probabilities.copy()
         ranked[np.arange(len(ranked)), self.classes] = 2
         count = min(count, ranked.shape[1])
@@ -75,9 +78,10 @@ def _rounded(confidence: np.ndarray) -> np.ndarray:
 
 
 def candidate_columns(prediction: Prediction, count: int) -> dict[str, object]:
+    """Returns the columns `candidate_N`, with each one's confidence and any official id."""
     columns: dict[str, object] = {}
     for rank, classes in enumerate(prediction.candidates(count).T, 1):
-        paths = [prediction.taxonomy.classes[end] for end in classes]
+        paths = prediction.taxonomy.paths(classes)
         columns[f"candidate_{rank}"] = list(map(format_path, paths))
         columns[f"candidate_{rank}_confidence"] = prediction.confidence_in(classes)
         if prediction.taxonomy.official_ids:
@@ -93,7 +97,10 @@ def prediction_table(
     min_confidence: float = 0.0,
     ids: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """Below `min_confidence` a path backs off to its deepest sure ancestor, or to nothing."""
+    """Returns the table that `predict` writes.
+
+    Below `min_confidence` a path backs off to its deepest sure ancestor, or to nothing.
+    """
     levels = prediction.level_confidence()
     whole = prediction.confidence
     is_sure = levels >= min_confidence  # Confidence never rises along a path.

@@ -1,18 +1,19 @@
 """Merges the members' probabilities into one calibrated prediction."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from prodcls.config import LEXICAL
+from prodcls.arrays import NUMPY, Array, ArrayOps
 from prodcls.ensemble.blending import Blend, fit_blend
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
 from prodcls.taxonomy import Taxonomy
 
-# A handful of parameters needs no more than this many products times ends.
+# A handful of parameters needs no more than this many products times classes.
 _MOST_FITTED_SCORES = 4_000_000
 # Text loses confidence once it is under half as familiar as the median held-out product.
 _FAMILIAR_SHARE_OF_MEDIAN = 0.5
@@ -46,11 +47,11 @@ class Merger:
         held_out: Mapping[str, Probabilities],
         classes: np.ndarray,
     ) -> "Merger":
-        # The lexical member reads any language, so it is the one that others must improve on.
-        names = sorted(held_out, key=lambda name: name != LEXICAL)
+        """Fits to held-out labels. A member joins a blend only if it improves on the first."""
+        names = list(held_out)
         rows = np.random.default_rng(0).permutation(len(classes))
         rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.classes)]
-        scores = _scores(method, taxonomy, (held_out[name][rows] for name in names))
+        scores = np.stack(_scores(method, taxonomy, (held_out[name][rows] for name in names)))
         kept, blend = fit_blend(scores, classes[rows])
         weights = dict.fromkeys(names, 1 / len(names))
         if method == "blend":
@@ -61,21 +62,26 @@ class Merger:
         }
         return cls(method, weights, familiar, blend.sharpness.tolist(), blend.floor, blend.power)
 
-    def merge(self, taxonomy: Taxonomy, members: Mapping[str, Probabilities]) -> Prediction:
-        opinions = [members[name] for name in self.weights]
+    def merge(
+        self, taxonomy: Taxonomy, members: Mapping[str, Probabilities], ops: ArrayOps = NUMPY
+    ) -> Prediction:
+        """Merges the scores of the members that `weights` names."""
+        scored = [members[name] for name in self.weights]
         weights = list(self.weights.values()) if self.method == "blend" else [1.0]
         blend = Blend(np.array(weights), np.array(self.sharpness), self.floor, self.power)
-        probabilities = blend.probabilities(_scores(self.method, taxonomy, opinions))
+        probabilities = blend.probabilities(_scores(self.method, taxonomy, scored, ops), ops)
         if self.method == "vote":
-            classes = descend(taxonomy, [opinion.conditionals for opinion in opinions])
+            classes = descend(taxonomy, [member.conditionals for member in scored], ops)
         else:
-            classes = probabilities.argmax(axis=1)
+            classes = ops.argmax(probabilities)
         ratios = [members[name].familiarity / full for name, full in self.familiar.items()]
-        trust = np.minimum(1, np.max(ratios, axis=0)) ** 2
+        trust = ops.minimum(functools.reduce(ops.maximum, ratios), 1.0) ** 2
         return Prediction(taxonomy, probabilities, classes, trust)
 
 
-def _scores(method: str, taxonomy: Taxonomy, members: Iterable[Probabilities]) -> np.ndarray:
-    """What is blended: [opinions, products, classes], as logarithms."""
-    opinions = [average(members)] if method == "vote" else members
-    return np.stack([taxonomy.class_log_probabilities(o.conditionals) for o in opinions])
+def _scores(
+    method: str, taxonomy: Taxonomy, members: Iterable[Probabilities], ops: ArrayOps = NUMPY
+) -> list[Array]:
+    """Returns what is blended, each [products, classes], as logarithms."""
+    blended = [average(members)] if method == "vote" else members
+    return [taxonomy.class_log_probabilities(member.conditionals, ops) for member in blended]

@@ -4,39 +4,45 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from prodcls.arrays import NUMPY, Array, ArrayOps
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.taxonomy import ROOT, Taxonomy
 
 
 def average(folds: Iterable[Probabilities]) -> Probabilities:
-    """The mean of the folds, holding one of them at a time."""
-    remaining = iter(folds)
-    first = next(remaining)
-    count = 1
-    conditionals = first.conditionals.copy()
-    familiarity = first.familiarity.copy()
-    for fold in remaining:
+    """Returns the mean of the folds, holding one of them at a time."""
+    conditionals: Array = 0
+    familiarity: Array = 0
+    count = 0
+    for fold in folds:
         conditionals += fold.conditionals
         familiarity += fold.familiarity
         count += 1
     return Probabilities(conditionals / count, familiarity / count)
 
 
-def descend(taxonomy: Taxonomy, members: Sequence[np.ndarray]) -> np.ndarray:
-    """Votes from the top down among the winner's children, and returns each product's end.
+def descend(taxonomy: Taxonomy, members: Sequence[Array], ops: ArrayOps = NUMPY) -> Array:
+    """Votes from the top down among the winner's children, and returns each product's class.
 
     Ties go to the higher mean probability. With one member this is the paper's decoding, in which
     each level is masked by the predicted parent.
+
+    Args:
+        members: Each member's conditionals, [products, edges].
     """
-    nodes = np.full(len(members[0]), ROOT)
+    nodes = np.array([ROOT], np.int32)
     for level in range(taxonomy.depth):
         edges = np.flatnonzero(taxonomy.edge_levels == level)
-        allowed = taxonomy.edge_parents[edges] == nodes[:, None]  # [products, edges]
-        tally = np.zeros(allowed.shape)
+        is_child = ops.equal(nodes[:, None], taxonomy.edge_parents[edges])  # [products, edges]
+        votes: Array = 0
+        total: Array = 0
         for conditionals in members:
-            offered = np.where(allowed, conditionals[:, edges], -1)
-            tally[np.arange(len(nodes)), offered.argmax(axis=1)] += 1
-            tally += offered / (len(members) + 1)  # Sums to less than one vote.
-        winners = taxonomy.edge_nodes[edges[tally.argmax(axis=1)]]
-        nodes = np.where(allowed.any(axis=1), winners, nodes)
-    return taxonomy.class_numbers(taxonomy.nodes[node] for node in nodes)
+            offered = ops.where(is_child, ops.take(conditionals, edges), -1.0)
+            votes += ops.one_hot(ops.argmax(offered), len(edges))
+            total += offered
+        is_leading = ops.equal(votes, ops.max(votes)[:, None])
+        winners = ops.take(
+            taxonomy.edge_nodes[edges], ops.argmax(ops.where(is_leading, total, -1.0))
+        )
+        nodes = ops.where(ops.max(total) >= 0, winners, nodes)  # A leaf has no child to go to.
+    return ops.take(taxonomy.node_classes, nodes)

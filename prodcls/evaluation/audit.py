@@ -19,13 +19,13 @@ _PRIOR_PRODUCTS = 30
 def weigh_labels(
     taxonomy: Taxonomy, probabilities: np.ndarray, labels: np.ndarray, predicted: np.ndarray
 ) -> pd.DataFrame:
-    """What `suspicion` needs to know of some products.
+    """Returns what `suspicion` needs to know of some products.
 
     Args:
         probabilities: [products, classes], from models that did not see these products.
-        labels, predicted: [products], the given and the predicted ends.
+        labels, predicted: [products], the given and the predicted classes.
     """
-    families, _ = pd.factorize(pd.Series([end[:-1] for end in taxonomy.classes]))
+    families, _ = pd.factorize(pd.Series([path[:-1] for path in taxonomy.classes]))
     siblings = np.bincount(families)[families] - 1
     to_sibling = np.where(siblings > 0, _SLIPS_TO_A_SIBLING, 0)
     # [products, classes]: the chance of the given label, if it slipped from that true class.
@@ -45,7 +45,7 @@ def weigh_labels(
 
 
 def suspicion(weighed: pd.DataFrame) -> np.ndarray:
-    """The chance, by Bayes' rule, that each product's true end is not its label.
+    """Returns the chance, by Bayes' rule, that each product's true class is not its label.
 
     Args:
         weighed: The rows of `weigh_labels` for the whole catalogue.

@@ -1,11 +1,13 @@
 """Scores for each category, and the pairs that are taken for each other."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
 
+from prodcls.evaluation.metrics import ClassScores, class_scores
 from prodcls.taxonomy import CategoryPath
 
 
@@ -21,16 +23,10 @@ class Category:
     children: list["Category"] = dataclasses.field(default_factory=list)
 
     @property
-    def precision(self) -> float | None:
-        return self.right / self.predicted if self.predicted else None
-
-    @property
-    def recall(self) -> float | None:
-        return self.right / self.true if self.true else None
-
-    @property
-    def f1(self) -> float | None:
-        return 2 * self.right / (self.true + self.predicted) if self.true else None
+    def scores(self) -> ClassScores:
+        """Its precision, recall and F1. With no held-out product of its own, F1 is NaN."""
+        scores = class_scores(self.right, self.true, self.predicted)
+        return scores if self.true else scores._replace(f1=math.nan)
 
 
 def _ancestry(path: CategoryPath) -> set[CategoryPath]:
@@ -38,7 +34,7 @@ def _ancestry(path: CategoryPath) -> set[CategoryPath]:
 
 
 def category_tree(labelled: Iterable[CategoryPath], held_out: pd.DataFrame) -> list[Category]:
-    """The top categories, largest first. `held_out` has the columns `path` and `predicted`."""
+    """Returns the top categories, largest first. `held_out` has `path` and `predicted`."""
     sizes = Counter(node for path in labelled for node in _ancestry(path))
     true: Counter[CategoryPath] = Counter()
     predicted = true.copy()
@@ -57,6 +53,8 @@ def category_tree(labelled: Iterable[CategoryPath], held_out: pd.DataFrame) -> l
 
 @dataclasses.dataclass(frozen=True)
 class Confusion:
+    """A true category, the one that it was taken for, and how often."""
+
     true: CategoryPath
     predicted: CategoryPath
     count: int
@@ -64,6 +62,7 @@ class Confusion:
 
 
 def confusions(held_out: pd.DataFrame, pairs: int, examples: int) -> list[Confusion]:
+    """Returns the most frequent confusions, with their most confident mistakes."""
     mistakes = held_out[held_out["path"] != held_out["predicted"]]
     found: dict[tuple[CategoryPath, CategoryPath], list[tuple[str, str]]] = {}
     for row in mistakes.sort_values("confidence", ascending=False).itertuples():

@@ -34,6 +34,7 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> pd.DataFrame:
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """Returns the mean gap between confidence and accuracy, over ten bins."""
     bins = reliability(confidence, right)
     return float(
         np.average((bins["confidence"] - bins["accuracy"]).abs(), weights=bins["products"])

@@ -3,9 +3,11 @@
 import dataclasses
 import os
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from prodcls.taxonomy import CategoryPath
 
@@ -14,7 +16,7 @@ _BOOTSTRAP_SAMPLES = 1000
 
 @dataclasses.dataclass(frozen=True)
 class LevelScores:
-    """Over label names, as MWPD scores them. `products` counts true paths that reach the level."""
+    """One level's scores, over label names as in MWPD. `products` counts paths that reach it."""
 
     level: int
     products: int
@@ -25,6 +27,8 @@ class LevelScores:
 
 @dataclasses.dataclass(frozen=True)
 class Scores:
+    """The scores of a set of predictions. The means are over the levels."""
+
     products: int
     mean_weighted_f1: float
     mean_macro_f1: float
@@ -32,6 +36,21 @@ class Scores:
     hierarchical_precision: float
     hierarchical_recall: float
     levels: list[LevelScores]
+
+
+class ClassScores(NamedTuple):
+    """Precision, recall and F1, for one class or as arrays. Each is NaN where it is 0 / 0."""
+
+    precision: Any
+    recall: Any
+    f1: Any
+
+
+def class_scores(right: ArrayLike, true: ArrayLike, predicted: ArrayLike) -> ClassScores:
+    """Scores classes from their counts of right answers, true products and predictions."""
+    with np.errstate(invalid="ignore"):
+        f1 = 2 * np.divide(right, np.add(true, predicted))
+        return ClassScores(np.divide(right, predicted), np.divide(right, true), f1)
 
 
 class Comparison:
@@ -49,6 +68,7 @@ class Comparison:
             self._codes.append(pd.factorize(np.array(names, dtype=object))[0].reshape(-1, 2) + 1)
 
     def scores(self, rows: np.ndarray | slice = slice(None)) -> Scores:
+        """Scores all products, or those in `rows`."""
         levels = [_score_level(n, *codes[rows].T) for n, codes in enumerate(self._codes, 1)]
         reached = [level for level in levels if level.products]
         common = self._common_depths[rows].sum()
@@ -63,6 +83,7 @@ class Comparison:
         )
 
     def resampled_scores(self) -> list[Scores]:
+        """Scores bootstrap samples. Comparisons of one size get the same ones, so they pair."""
         rng = np.random.default_rng(0)
         count = len(self._exact)
         return [self.scores(rng.integers(count, size=count)) for _ in range(_BOOTSTRAP_SAMPLES)]
@@ -79,16 +100,17 @@ def _score_level(level: int, gold: np.ndarray, predicted: np.ndarray) -> LevelSc
     present = true + guessed > 0
     if not products:
         return LevelScores(level, 0, np.nan, np.nan, np.nan)
-    f1 = 2 * right[present] / (true + guessed)[present]
+    f1 = class_scores(right, true, guessed).f1[present]
     weighted = float(f1 @ true[present] / products)
     return LevelScores(level, products, weighted, float(f1.mean()), float(right.sum() / products))
 
 
 def score_paths(gold: Iterable[CategoryPath], predicted: Iterable[CategoryPath]) -> Scores:
+    """Scores predicted paths against true ones."""
     return Comparison(gold, predicted).scores()
 
 
 def interval(values: Iterable[float]) -> tuple[float, float]:
-    """The middle 95% of a score's resamples."""
+    """Returns the middle 95% of a score's resamples."""
     low, high = np.nanpercentile(list(values), [2.5, 97.5])
     return float(low), float(high)

@@ -7,11 +7,11 @@ from pathlib import Path
 import tensorflow as tf
 
 from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.voting import average
 from prodcls.export import decoding
-from prodcls.export.members import EncoderGraph, LexicalGraph
 from prodcls.export.text import TextCleaner
-from prodcls.modeling.encoder_member import EncoderMember
-from prodcls.modeling.lexical_member import LexicalMember
+from prodcls.members.base import Member
+from prodcls.members.tensor_ops import TENSORS
 from prodcls.taxonomy import Taxonomy
 
 # A request is worked through in slices, so that its size does not decide the memory needed.
@@ -23,16 +23,11 @@ class _Servable(tf.Module):
         self,
         taxonomy: Taxonomy,
         merger: Merger,
-        members: Mapping[str, Sequence[EncoderMember | LexicalMember]],
+        members: Mapping[str, Sequence[Member]],
     ) -> None:
         super().__init__()
         self._cleaner = TextCleaner()
-        self._members = {
-            name: [
-                LexicalGraph(f) if isinstance(f, LexicalMember) else EncoderGraph(f) for f in folds
-            ]
-            for name, folds in members.items()
-        }
+        self._members = {name: [m.graph() for m in folds] for name, folds in members.items()}
         self._taxonomy = taxonomy
         self._merger = merger
 
@@ -48,14 +43,14 @@ class _Servable(tf.Module):
         )
         _, classes, confidences = tf.while_loop(
             lambda start, *_: start < tf.size(name),
-            functools.partial(self._judge_slice, texts),
+            functools.partial(self._predict_slice, texts),
             (0, tf.zeros([0], tf.int32), tf.zeros([0, self._taxonomy.depth])),
             shape_invariants=tuple(map(tf.TensorShape, ([], [None], [None, self._taxonomy.depth]))),
             parallel_iterations=1,
         )
         return decoding.decode(self._taxonomy, classes, confidences)
 
-    def _judge_slice(
+    def _predict_slice(
         self,
         texts: Sequence[tf.Tensor],
         start: tf.Tensor,
@@ -64,12 +59,13 @@ class _Servable(tf.Module):
     ) -> tuple[tf.Tensor, ...]:
         stop = start + _PRODUCTS_AT_ONCE
         part = [column[start:stop] for column in texts]
-        opinions = {
-            name: decoding.average([fold(*part) for fold in folds])
-            for name, folds in self._members.items()
+        scores = {
+            name: average(fold(*part) for fold in folds) for name, folds in self._members.items()
         }
-        chosen, along_routes = decoding.merge(self._merger, self._taxonomy, opinions)
-        return stop, tf.concat([classes, chosen], 0), tf.concat([confidences, along_routes], 0)
+        prediction = self._merger.merge(self._taxonomy, scores, TENSORS)
+        classes = tf.concat([classes, prediction.classes], 0)
+        confidences = tf.concat([confidences, decoding.route_confidences(prediction)], 0)
+        return stop, classes, confidences
 
 
 def write_saved_model(
@@ -77,9 +73,14 @@ def write_saved_model(
     inputs: Sequence[str],
     taxonomy: Taxonomy,
     merger: Merger,
-    members: Mapping[str, Sequence[EncoderMember | LexicalMember]],
+    members: Mapping[str, Sequence[Member]],
 ) -> None:
-    """`inputs` names the signature's name, description and extra columns."""
+    """Writes one graph that cleans text, scores it, merges the members and decodes.
+
+    Args:
+        inputs: The signature's names for the name, the description and each extra column.
+        members: For each name in the merger, the folds that are averaged.
+    """
     servable = _Servable(taxonomy, merger, members)
     specs = [tf.TensorSpec([None], tf.string, name) for name in inputs]
     signature = tf.function(servable.serve, autograph=False).get_concrete_function(*specs)

@@ -15,6 +15,8 @@ _MOST_DIGITS = 8
 
 
 class TextCleaner(tf.Module):
+    """Turns HTML into plain text, inside a graph."""
+
     def __init__(self) -> None:
         super().__init__()
         named = {f"&{name}": value for name, value in html.entities.html5.items() if ";" in name}
@@ -23,9 +25,11 @@ class TextCleaner(tf.Module):
         )
 
     def plain_description(self, texts: tf.Tensor) -> tf.Tensor:
+        """Does what `data.text.plain_description` does."""
         return self.plain_text(tf.strings.regex_replace(texts, text.UNSHOWN_PATTERN, " "))
 
     def plain_text(self, texts: tf.Tensor) -> tf.Tensor:
+        """Does what `data.text.plain_text` does."""
         texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")  # Mends broken bytes.
         texts = tf.strings.regex_replace(texts, text.INLINE_PATTERN, "")
         texts = tf.strings.regex_replace(texts, f"{text.BLOCK_PATTERN}|{_MARK}", " ")

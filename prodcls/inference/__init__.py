@@ -1,1 +1,1 @@
-"""Answers from a finished model or run."""
+"""Predicts with a finished model or run."""

@@ -5,12 +5,13 @@ import gc
 import numpy as np
 import pandas as pd
 
-from prodcls.config import LEXICAL
 from prodcls.ensemble.decoding import Prediction
-from prodcls.ensemble.probabilities import Member, Probabilities
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average
+from prodcls.members.base import Member, MemberSpec
+from prodcls.members.kinds import kind_of
 from prodcls.runs import versioned
-from prodcls.runs.layout import Job, RunDir
+from prodcls.runs.layout import FolderKind, Job, JobDir, RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.taxonomy import Taxonomy
 
@@ -21,9 +22,14 @@ _MOST_PRODUCTS_AT_ONCE = 4096
 
 
 class Predictor:
-    """Unless `exact`, a model's encoder runs in int8, and only where the lexical member is unsure.
+    """Loads a folder's members as it needs them, and merges their scores.
 
-    A run of the paper's pipeline is always exact, so that it repeats its own predictions.
+    Unless `exact`, a model takes the fast path: its members may round, and the cascade's first
+    member answers alone where it is sure. A run is always exact, so it repeats its own predictions.
+
+    Example:
+        prediction = Predictor(RunDir("checkpoints/shop")).predict(products)
+        prediction.paths, prediction.confidence
     """
 
     def __init__(self, folder: RunDir, exact: bool = False) -> None:
@@ -31,7 +37,7 @@ class Predictor:
         self.exact = exact
         self.manifest = ModelManifest.read(folder)
         self.taxonomy = Taxonomy.from_json(versioned.read_json(folder.taxonomy))
-        self._is_fast = not exact and all(job.fold is None for job in self.manifest.jobs)
+        self._is_fast = not exact and self.manifest.kind == FolderKind.MODEL
         self._stays_loaded = folder.weight_bytes(self.manifest.jobs) <= _RESIDENT_BYTES
         self._loaded: dict[Job, Member] = {}
 
@@ -46,40 +52,40 @@ class Predictor:
             self._loaded = {job: self._load(job) for job in self.manifest.jobs}
 
     def predict(self, products: pd.DataFrame) -> Prediction:
-        if not self._is_fast or self.manifest.cascade is None:
+        """Predicts for a frame of `name`, `description` and `extra`."""
+        cascade = self.manifest.cascade
+        if not self._is_fast or cascade is None:
             return self._merge(products, {})
-        lexical = self._opinion(LEXICAL, products)
-        alone = self.manifest.cascade.merger.merge(self.taxonomy, {LEXICAL: lexical})
-        unsure = np.flatnonzero(alone.confidence < self.manifest.cascade.threshold)
+        first = self._score(cascade.member, products)
+        alone = cascade.merger.merge(self.taxonomy, {cascade.member: first})
+        unsure = np.flatnonzero(alone.confidence < cascade.threshold)
         if len(unsure) == 0:
             return alone
-        return alone.with_rows(
-            unsure, self._merge(products.iloc[unsure], {LEXICAL: lexical[unsure]})
-        )
+        merged = self._merge(products.iloc[unsure], {cascade.member: first[unsure]})
+        return alone.with_rows(unsure, merged)
 
     def _merge(self, products: pd.DataFrame, known: dict[str, Probabilities]) -> Prediction:
-        others = {
-            n: self._opinion(n, products) for n in self.manifest.merger.weights if n not in known
-        }
-        return self.manifest.merger.merge(self.taxonomy, known | others)
+        merger = self.manifest.merger
+        others = {name: self._score(name, products) for name in merger.weights if name not in known}
+        return merger.merge(self.taxonomy, known | others)
 
-    def _opinion(self, name: str, products: pd.DataFrame) -> Probabilities:
-        return average(
-            self._predict(job, products) for job in self.manifest.jobs if job.member == name
-        )
+    def _score(self, name: str, products: pd.DataFrame) -> Probabilities:
+        jobs = (job for job in self.manifest.jobs if job.member == name)
+        return average(self._member(job).score(products) for job in jobs)
 
-    def _predict(self, job: Job, products: pd.DataFrame) -> Probabilities:
+    def _member(self, job: Job) -> Member:
         if job not in self._loaded:
             if not self._stays_loaded:
                 self._loaded.clear()
                 gc.collect()  # A Keras model's references are cyclic.
             self._loaded[job] = self._load(job)
-        return self._loaded[job].predict(products)
+        return self._loaded[job]
 
     def _load(self, job: Job) -> Member:
-        # Imported late, so that a mistake in the input is reported before TensorFlow loads.
-        from prodcls.inference.members import load_member
-        from prodcls.modeling.int8_member import accelerated
+        spec = MemberSpec(job.member, self.taxonomy, self.manifest.settings)
+        return load_member(spec, self._folder.job(job), self._is_fast)
 
-        member = load_member(self._folder, job, self.taxonomy, self.manifest.settings)
-        return accelerated(member) if self._is_fast else member
+
+def load_member(spec: MemberSpec, folder: JobDir, fast: bool = False) -> Member:
+    """Loads the member that a finished job stored."""
+    return kind_of(spec.name).member_class.load(spec, folder.member, fast)

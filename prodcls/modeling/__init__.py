@@ -1,1 +1,1 @@
-"""The members and their parts."""
+"""The paper's model: representations, heads and the dynamic masked softmax."""

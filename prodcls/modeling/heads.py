@@ -12,7 +12,7 @@ _CENTROID_LENGTH = 2.0
 
 
 class Heads(tf_keras.layers.Layer):
-    """Scores every choice. The levels' layers are column ranges of one dense layer."""
+    """Scores every edge. The levels' layers are column ranges of one dense layer."""
 
     def __init__(self, taxonomy: Taxonomy, settings: Settings) -> None:
         super().__init__()
@@ -32,25 +32,25 @@ class Heads(tf_keras.layers.Layer):
             )
             for n, edges in enumerate(levels)
         ]
-        # [classes, depth]: each end's class within each level, and its parent there.
+        # [classes, depth]: each class's edge within each level, and its parent there.
         route = taxonomy.route_table
         first_columns = np.cumsum(self._level_sizes) - self._level_sizes
-        self._classes = np.where(route >= 0, self._edge_columns[route] - first_columns, -1)
+        self._targets = np.where(route >= 0, self._edge_columns[route] - first_columns, -1)
         self._parents = np.where(route >= 0, taxonomy.edge_parents[route], ROOT)
 
     def level_logits(self, vectors: tf.Tensor) -> list[tf.Tensor]:
-        """For each level, [batch, its edges], in the taxonomy's order and with no mask."""
+        """Returns for each level [batch, its edges], in the taxonomy's order and with no mask."""
         return tf.split(self._dense(vectors), self._level_sizes.tolist(), axis=1)
 
     def call(self, vectors: tf.Tensor) -> tf.Tensor:
-        """[batch, width] -> [batch, edges], each choice's probability given its parent."""
+        """[batch, width] -> [batch, edges], each edge's probability given its parent."""
         levels = zip(self._softmaxes, self.level_logits(vectors), strict=True)
         by_level = [softmax.given_each_parent(logits) for softmax, logits in levels]
         return tf.gather(tf.concat(by_level, axis=1), self._edge_columns, axis=1)
 
     def level_losses(self, vectors: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
         """[batch, depth]: cross-entropy under the true parent, and zero below a path's end."""
-        targets = tf.gather(self._classes, classes)
+        targets = tf.gather(self._targets, classes)
         parents = tf.gather(self._parents, classes)
         losses = []
         for level, logits in enumerate(self.level_logits(vectors)):
@@ -63,7 +63,7 @@ class Heads(tf_keras.layers.Layer):
         return tf.stack(losses, axis=1)
 
     def start_at_centroids(self, centroids: np.ndarray, origin: np.ndarray) -> None:
-        """Scores each choice by a product's likeness to its centroid, [edges, width]."""
+        """Scores each edge by a product's cosine with its centroid, [edges, width]."""
         directions = tf.math.l2_normalize((centroids - origin)[self._by_level], axis=1).numpy()
         kernel = directions.T * _CENTROID_LENGTH
         self._dense.set_weights([kernel, -origin @ kernel])

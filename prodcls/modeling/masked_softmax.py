@@ -45,7 +45,7 @@ class DynamicMaskedSoftmax(tf_keras.layers.Layer):
         return tf.nn.log_softmax(tf.where(is_child, self._log_terms(logits), self._log_smoothing))
 
     def given_each_parent(self, logits: tf.Tensor) -> tf.Tensor:
-        """Each class's probability among its siblings, for all parents at once."""
+        """Returns each class's probability among its siblings, for all parents at once."""
         distinct, families = np.unique(self._parents, return_inverse=True)
         terms = tf.transpose(self._log_terms(logits))  # [classes, batch]
         peaks = tf.math.unsorted_segment_max(terms, families, len(distinct))
@@ -54,5 +54,6 @@ class DynamicMaskedSoftmax(tf_keras.layers.Layer):
         return tf.transpose(shares / tf.gather(totals, families))
 
     def get_config(self) -> dict[str, Any]:
+        """Returns the arguments that rebuild this layer."""
         own = {"parents": self._parents.tolist(), "smoothing": self._smoothing}
         return {**super().get_config(), **own}

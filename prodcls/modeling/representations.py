@@ -5,8 +5,8 @@ import itertools
 import tensorflow as tf
 import tf_keras
 
-from prodcls.config import RepresentationSpec
-from prodcls.modeling.encoding import Encoded
+from prodcls.modeling.parts import Parts
+from prodcls.pretrained.backbone import Encoded
 
 # A fixed length lets heads start as cosine classifiers, whatever the encoder's scale.
 _MEAN_LENGTH = 8.0
@@ -50,6 +50,7 @@ class SequenceSummary(tf_keras.layers.Layer):
         self._stack = [_sequence_layer(kind, width, next(seeds)) for kind in kinds]
 
     def call(self, sequence: tf.Tensor, token_mask: tf.Tensor) -> tf.Tensor:
+        """[batch, length, width] -> [batch, 3 * width]"""
         sequence, token_mask = _padded_on_the_right(sequence, token_mask)
         real = tf.cast(token_mask, tf.float32)[..., None]  # [batch, length, 1]
         for layer in self._stack:
@@ -66,17 +67,18 @@ class SequenceSummary(tf_keras.layers.Layer):
 
 
 class Representation(tf_keras.layers.Layer):
-    """Concatenates the parts that a `RepresentationSpec` names."""
+    """Concatenates the `Parts` that a member takes from its encoder."""
 
-    def __init__(self, spec: RepresentationSpec, width: int, seed: int) -> None:
+    def __init__(self, parts: Parts, width: int, seed: int) -> None:
         super().__init__()
-        self._class_tokens = spec.class_tokens
-        self._pooler = spec.pooler
-        self._mean = spec.mean
-        kinds = spec.sequence_layers
+        self._class_tokens = parts.class_tokens
+        self._pooler = parts.pooler
+        self._mean = parts.mean
+        kinds = parts.sequence_layers
         self._summary = SequenceSummary(kinds, width, seed) if kinds else None
 
     def call(self, encoded: Encoded, token_mask: tf.Tensor) -> tf.Tensor:
+        """Returns one vector for each product."""
         parts = encoded.class_tokens[::-1][: self._class_tokens]
         if self._pooler:
             parts.append(encoded.pooled)

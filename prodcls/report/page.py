@@ -53,6 +53,7 @@ def _estimator(comparison: Comparison) -> Callable[..., tuple[float, float, floa
 
 
 def render_report(evidence: Evidence) -> str:
+    """Returns the report as one self-contained HTML page."""
     held_out = evidence.held_out
     histories = evidence.histories
     comparison = Comparison(held_out["path"], held_out["predicted"])

@@ -28,6 +28,7 @@ _MOST_IN_A_LEGEND_COLUMN = 9
 
 
 def new_axes(x_label: str, y_label: str) -> Axes:
+    """Returns empty axes in the style of all our plots."""
     axes = Figure(figsize=(5.2, 3.5), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
@@ -36,6 +37,7 @@ def new_axes(x_label: str, y_label: str) -> Axes:
 
 
 def data_url(axes: Axes) -> str:
+    """Returns the plot as an SVG picture, for the `src` of an image."""
     picture = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "prodcls"}):  # The same page every time.
         axes.figure.savefig(picture, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
@@ -43,6 +45,7 @@ def data_url(axes: Axes) -> str:
 
 
 def reliability_plot(confidence: np.ndarray, right: np.ndarray) -> str:
+    """Plots accuracy against confidence."""
     axes = new_axes("Confidence", "Whole path right")
     bins = reliability(confidence, right)
     axes.plot([0, 1], [0, 1], "--", color=_GREY, label="Perfect calibration")
@@ -57,6 +60,7 @@ def reliability_plot(confidence: np.ndarray, right: np.ndarray) -> str:
 
 
 def coverage_plot(confidence: np.ndarray, right: np.ndarray) -> str:
+    """Plots accuracy against the share of products that are placed."""
     axes = new_axes("Products placed, most confident first", "Whole path right")
     curve = coverage_curve(confidence, right)
     axes.axhline(TARGET_ACCURACY, linestyle="--", color=_GREY, label=f"{TARGET_ACCURACY:.0%}")
@@ -72,7 +76,7 @@ def coverage_plot(confidence: np.ndarray, right: np.ndarray) -> str:
 
 
 def training_plot(histories: Histories, key: str, label: str, scale: float = 1) -> str:
-    """A line for each fold, in its member's colour."""
+    """Plots one value of each epoch, with a line for each fold in its member's colour."""
     axes = new_axes("Epoch", label)
     palette = matplotlib.colormaps["tab10" if len(histories) <= 10 else "tab20"]
     for number, (member, folds) in enumerate(histories.items()):

@@ -38,5 +38,6 @@ def render_page(kind: str, **values: Any) -> str:
         "count": "{:,}".format,
         "path": format_path,
     }
+    environment.tests["nan"] = math.isnan
     page = environment.get_template(f"{kind}.html")
     return page.render(values, kind=kind, style=read_part("report.css"))

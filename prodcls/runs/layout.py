@@ -1,7 +1,8 @@
-"""The layout of a run, model or study folder. No other module knows these file names."""
+"""The file names in a run, model or study folder. A member names its own weights' files."""
 
 import contextlib
 import dataclasses
+import enum
 import hashlib
 import re
 import shutil
@@ -12,6 +13,14 @@ import filelock
 
 from prodcls.errors import UserError
 from prodcls.runs import atomic
+
+
+class FolderKind(enum.StrEnum):
+    """What a folder is, as its manifest says."""
+
+    RUN = "run"  # From `run_cv` or `split`. It keeps every fold's weights, and predicts exactly.
+    MODEL = "model"  # From `train`. It keeps the members that learned from all products.
+    STUDY = "study"
 
 
 @contextlib.contextmanager
@@ -33,17 +42,20 @@ def _refuse_if_foreign(manifest: Path, own: Iterable[Path], kind: str) -> None:
 
 
 class MemberDir:
-    """A trained member."""
+    """The weights of a trained member. One that has an encoder keeps it in `encoder`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.encoder = path / "encoder"
-        self.heads = path / "heads.safetensors"
-        self.lexical = path / "lexical.safetensors"
+
+    @property
+    def size(self) -> int:
+        """The bytes of all its files."""
+        return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
 
 
 class JobDir:
-    """The training of one member, on one fold or on all products."""
+    """The folder of one job: its weights, probability files, logs and training state."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -56,17 +68,21 @@ class JobDir:
 
     @property
     def is_finished(self) -> bool:
+        """Whether the job has written its result, which comes last."""
         return self.result.exists()
 
     def best_weights(self, epoch: int) -> Path:
+        """Returns where early stopping sets an epoch's weights aside."""
         return self.state / f"best_{epoch}"
 
     def drop_best_weights(self, but_for_epoch: int) -> None:
+        """Removes the weights that were set aside for any other epoch."""
         for folder in self.state.glob("best_*"):
             if folder != self.best_weights(but_for_epoch):
                 shutil.rmtree(folder)
 
     def locked(self, wait: bool = False) -> contextlib.AbstractContextManager[None]:
+        """Keeps other processes out of the folder for the length of a `with` block."""
         return _locked(self.path, wait)
 
     def tidy(self) -> None:
@@ -89,7 +105,7 @@ class Job:
 
 
 class RunDir:
-    """A cross-validation run or a model."""
+    """The folder of a cross-validation run or of a model."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
@@ -105,20 +121,24 @@ class RunDir:
         self.replacement = self.path / ".replacement"
 
     def round(self, number: int) -> Path:
+        """Returns the folder of a round's jobs."""
         return self.path / f"round_{number}"
 
     def round_predictions(self, number: int) -> Path:
+        """Returns the file of a round's test predictions."""
         return self.round(number) / "predictions.csv"
 
     def job(self, job: Job) -> JobDir:
+        """Returns a job's folder."""
         part = "all" if job.fold is None else f"fold_{job.fold}"
         return JobDir(self.round(job.round) / job.member / part)
 
     def weight_bytes(self, jobs: Iterable[Job]) -> int:
-        files = (file for job in jobs for file in self.job(job).member.path.rglob("*"))
-        return sum(file.stat().st_size for file in files)
+        """Returns the size of these jobs' weights."""
+        return sum(self.job(job).member.size for job in jobs)
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps other processes out of the folder for the length of a `with` block."""
         return _locked(self.path, wait=False)
 
     def contents(self) -> list[Path]:
@@ -128,17 +148,21 @@ class RunDir:
         return [path for path in own if path.exists()]
 
     def refuse_if_foreign(self) -> None:
+        """Refuses a folder that has no manifest, but has a file with one of our names."""
         _refuse_if_foreign(self.manifest, self.contents(), "run")
 
     def read_files(self) -> dict[str, bytes]:
+        """Returns all that prodcls has written here, by relative path."""
         paths = (path for top in self.contents() for path in (top, *top.rglob("*")))
         return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
     def write_files(self, files: dict[str, bytes]) -> None:
+        """Writes what `read_files` returned."""
         for name, content in files.items():
             atomic.write_bytes(self.path / name, content)
 
     def clear(self) -> None:
+        """Removes all that prodcls has written here."""
         for path in reversed(self.contents()):
             if path.is_dir():
                 shutil.rmtree(path)
@@ -156,7 +180,8 @@ class RunDir:
                     shutil.copyfile(path, temporary)
 
     def drop_replacement(self) -> None:
-        # Renamed first, so that half of it is never taken for a model to go on with.
+        """Removes the folder in which `train --overwrite` builds the new model."""
+        # Renamed first, so that half of it is never taken for a model to resume.
         doomed = self.replacement.with_suffix(".discarded")
         shutil.rmtree(doomed, ignore_errors=True)
         if self.replacement.exists():
@@ -176,7 +201,7 @@ class Trial:
 
 
 class StudyDir:
-    """A study of accuracy against the number of classes."""
+    """The folder of a study of accuracy against the number of classes."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
@@ -189,13 +214,16 @@ class StudyDir:
         self._trials = self.path / "trials"
 
     def trial(self, trial: Trial) -> JobDir:
+        """Returns a trial's folder."""
         readable = re.sub(r"[^\w.-]+", "_", trial.encoder.rpartition("/")[2])[:50]
         encoder = f"{readable}_{hashlib.sha256(trial.encoder.encode()).hexdigest()[:6]}"
         return JobDir(self._trials / encoder / f"classes_{trial.classes}_seed_{trial.seed}")
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps other processes out of the folder for the length of a `with` block."""
         return _locked(self.path, wait=False)
 
     def refuse_if_foreign(self) -> None:
+        """Refuses a folder that has no manifest, but has a file with one of our names."""
         own = (self.sample, self.results, self.per_class, self.fits, self.report, self._trials)
         _refuse_if_foreign(self.manifest, own, "study")

@@ -10,7 +10,7 @@ from prodcls.ensemble.merger import Merger
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import OperatingPoint
 from prodcls.runs import versioned
-from prodcls.runs.layout import Job, RunDir
+from prodcls.runs.layout import FolderKind, Job, RunDir
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,22 +20,25 @@ class ModelManifest:
     Attributes:
         columns, notation: How the training file was laid out.
         jobs: The trained members. Those of one name are averaged.
-        cascade: When the lexical member may answer alone, if ever.
+        cascade: When one member may answer alone, if ever.
     """
 
+    kind: FolderKind
     settings: Settings
     columns: Columns
     notation: Notation
     jobs: list[Job]
     merger: Merger
     operating_point: OperatingPoint | None
-    cascade: Cascade | None = None
+    cascade: Cascade | None
 
     def write(self, folder: RunDir) -> None:
+        """Writes the manifest, which marks the folder as finished."""
         versioned.write_json(folder.model, dataclasses.asdict(self))
 
     @classmethod
     def read(cls, folder: RunDir) -> "ModelManifest":
+        """Reads the manifest of a finished model or run."""
         if not folder.model.exists():
             raise UserError(
                 f"{folder.path} is not finished. Repeat the command that started it."
@@ -44,8 +47,9 @@ class ModelManifest:
             )
         stored = versioned.read_json(folder.model)
         point = stored["operating_point"]
-        cascade = stored.get("shortcut")
+        cascade = stored["cascade"]
         return cls(
+            FolderKind(stored["kind"]),
             Settings.from_dict(stored["settings"]),
             Columns.from_dict(stored["columns"]),
             Notation(**stored["notation"]),

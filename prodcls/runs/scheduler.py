@@ -27,6 +27,7 @@ class Task(NamedTuple):
 
 
 def find_slots(resources: Resources) -> list[Slot]:
+    """Returns a slot for each GPU or, with none, for each of --cpu_jobs."""
     if gpus := available_gpus():
         return [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus]
     if resources.cpu_jobs == 1:
@@ -38,7 +39,7 @@ def find_slots(resources: Resources) -> list[Slot]:
 
 
 def run_tasks(tasks: list[Task], slots: list[Slot], resources: Resources) -> None:
-    """After a failure no new task starts, since the others would most likely fail alike."""
+    """Runs the unfinished tasks. After a failure none starts, since it would likely fail too."""
     waiting = list(tasks)
     free = list(slots)
     failures: list[str] = []
@@ -62,7 +63,7 @@ def run_tasks(tasks: list[Task], slots: list[Slot], resources: Resources) -> Non
             process.terminate()
             process.wait()
     if failures:
-        raise JobError(f"Failed: {'; '.join(failures)}. The same command goes on from there.")
+        raise JobError(f"Failed: {'; '.join(failures)}. The same command resumes from there.")
 
 
 def _is_needed(folder: JobDir) -> bool:

@@ -44,12 +44,12 @@ class StudyClass(NamedTuple):
 
 
 def loose_key(path: CategoryPath) -> CategoryPath:
-    """Equal for `Toys & Games` and `Toys_and_Games`."""
+    """Returns a key that is equal for `Toys & Games` and `Toys_and_Games`."""
     return tuple(re.sub(r"[\W_]+", "", step.replace("&", "and")) for step in path_key(path))
 
 
 def paper_classes() -> list[StudyClass]:
-    """Their paths are loose keys."""
+    """Returns the paper's twenty classes, with loose keys as their paths."""
     return [
         StudyClass(names[0], frozenset(loose_key((name,)) for name in names))
         for names in _PAPER_CLASSES
@@ -57,7 +57,7 @@ def paper_classes() -> list[StudyClass]:
 
 
 def classes_by_size(counts: Counter[CategoryPath]) -> list[StudyClass]:
-    """Largest first. Their paths are keys, so that spellings of one category are one class."""
+    """Returns the classes, largest first. Spellings of one category are one class."""
     usual = unify_spellings(counts)
     sizes = Counter[CategoryPath]()
     for path, count in counts.items():
@@ -67,7 +67,7 @@ def classes_by_size(counts: Counter[CategoryPath]) -> list[StudyClass]:
 
 
 def named_classes(names: Sequence[str], known: Sequence[StudyClass]) -> list[StudyClass]:
-    """A name is a class's whole path, or its last steps if only one class ends so."""
+    """Finds each class by its whole path, or by its last steps if only one class has those."""
     paths = {known_class: next(iter(known_class.paths)) for known_class in known}
     chosen = []
     for name in names:

@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prodcls.config import LEXICAL, Options, ReadOptions, Settings, StudyDesign, trial_setting_names
+from prodcls.config import Options, ReadOptions, Settings, StudyDesign, trial_setting_names
 from prodcls.data.formats import require_file
 from prodcls.errors import UserError
-from prodcls.modeling.pretrained import find_encoder, pin_encoder
+from prodcls.members.base import MemberSpec
+from prodcls.members.kinds import KINDS, kind_of
+from prodcls.pretrained.hub import pin_encoder
 from prodcls.recipes import parse_settings
-from prodcls.runs import atomic, versioned
-from prodcls.runs.layout import StudyDir, Trial
+from prodcls.runs import versioned
+from prodcls.runs.layout import FolderKind, StudyDir, Trial
 from prodcls.study.sampling import draw_sample
-from prodcls.workflows.run import setting_differences
+from prodcls.taxonomy import Taxonomy
 
 # These leave the sample and the finished trials as they are, so a study may be extended by them.
 _MAY_CHANGE = ("encoders", "seeds")
@@ -32,12 +34,17 @@ _PARTS: dict[str, type[Options]] = {
 
 
 def split_entry(entry: str) -> tuple[str, dict[str, Any]]:
-    """`NAME:batch_size=8` is an encoder with a setting of its own."""
+    """Splits `NAME:batch_size=8` into an encoder and the settings of its own."""
     name, *pairs = re.split(r":(?=\w+=)", entry)
     own = parse_settings([f"--{pair}" for pair in pairs], f"--encoders={entry}")
     if strays := own.keys() - set(trial_setting_names()).difference(_SHARED_SETTINGS):
         raise UserError(f"--encoders={entry}: one encoder cannot have its own {min(strays)}.")
     return name, own
+
+
+def _member_of(name: str, design: StudyDesign) -> str:
+    """An entry of --encoders may name a member that needs no encoder."""
+    return name if name in KINDS and not KINDS[name].uses_encoder else design.representation
 
 
 class Study:
@@ -50,13 +57,14 @@ class Study:
         manifest = versioned.read_json(folder.manifest)
         self.design = StudyDesign.from_dict(manifest["design"])
         self.settings = Settings.from_dict(manifest["settings"])
-        self._pinned_encoders: dict[str, str] = manifest.get("pinned_encoders", {})
+        self._pinned_encoders: dict[str, str] = manifest["pinned_encoders"]
         self.classes: list[str] = manifest["classes"]
         self.per_class: int = manifest["per_class"]
         wanted = round(self.per_class * self.design.test_share)
         self.tested_per_class = min(max(wanted, 1), self.per_class - 1)
 
     def trials(self) -> list[Trial]:
+        """Returns a trial for each seed, number of classes and encoder."""
         seeds = range(self.settings.seed, self.settings.seed + self.design.seeds)
         counts = range(1, len(self.classes) + 1)
         return [
@@ -67,21 +75,23 @@ class Study:
         ]
 
     def label(self, entry: str) -> str:
-        """An encoder's name, with its own settings only if they tell it from another."""
+        """Returns an encoder's name, with its own settings only if they tell it from another."""
         names = [split_entry(other)[0] for other in self.design.encoders]
         return name if names.count(name := split_entry(entry)[0]) == 1 else entry
 
     def trial_settings(self, trial: Trial) -> Settings:
+        """Returns the study's settings with the trial's encoder, seed and own settings."""
         name, own = split_entry(trial.encoder)
-        member = LEXICAL if name == LEXICAL else self.design.representation
+        member = _member_of(name, self.design)
         encoder = self._pinned_encoders.get(name, name)
         return dataclasses.replace(
             self.settings, members=(member,), encoder=encoder, seed=trial.seed, **own
         )
 
     def split(self, trial: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Training and test products. A class's split depends on the seed alone."""
-        sample = pd.read_parquet(self.folder.sample, filters=[("class", "<", trial.classes)])
+        """Returns the training and the test products. A class's split depends on the seed alone."""
+        sample = versioned.read_frame(self.folder.sample)
+        sample = sample[sample["class"] < trial.classes].reset_index(drop=True)
         sample["path"] = [(self.classes[number],) for number in sample["class"]]
         rngs = (np.random.default_rng([trial.seed, number]) for number in range(trial.classes))
         is_test = (
@@ -100,7 +110,7 @@ def _differences(stored: dict[str, Any], request: dict[str, Any]) -> list[str]:
     found = [] if stored["inputs"] == request["inputs"] else ["the input files have changed"]
     for part, kind in _PARTS.items():
         given = {name: value for name, value in request[part].items() if name not in _MAY_CHANGE}
-        found += setting_differences(kind.from_dict(stored[part]), given)
+        found += kind.from_dict(stored[part]).differences(given)
     return found
 
 
@@ -116,11 +126,13 @@ def start_study(
     stored = versioned.read_json(folder.manifest) if folder.manifest.exists() else {}
     pinned_encoders = stored.get("pinned_encoders", {})
     for name, own in map(split_entry, design.encoders):
-        dataclasses.replace(settings, **own)  # Checks the values.
-        if name != LEXICAL and name not in pinned_encoders:
+        member = _member_of(name, design)
+        if kind_of(member).uses_encoder and name not in pinned_encoders:
             pinned_encoders[name] = pin_encoder(name)
-            find_encoder(pinned_encoders[name]).check_suits([design.representation])
+        own_settings = dataclasses.replace(settings, encoder=pinned_encoders.get(name, ""), **own)
+        kind_of(member).check(MemberSpec(member, Taxonomy([]), own_settings))
     request = {
+        "kind": FolderKind.STUDY,
         "pinned_encoders": pinned_encoders,
         "inputs": list(map(_digest, files)),
         "design": dataclasses.asdict(design),
@@ -130,7 +142,7 @@ def start_study(
     if stored:
         if differences := _differences(stored, request):
             raise UserError(
-                f"{folder.path} was started otherwise: {'; '.join(differences)}. "
+                f"{folder.path} was started with other data or settings: {'; '.join(differences)}. "
                 "Use another folder."
             )
         versioned.write_json(folder.manifest, stored | request)
@@ -138,6 +150,5 @@ def start_study(
         classes, sample = draw_sample(files, options, design, settings)
         drawn = {"classes": classes, "per_class": len(sample) // len(classes)}
         versioned.write_json(folder.manifest, request | drawn)
-        with atomic.replacing(folder.sample) as temporary:
-            sample.to_parquet(temporary, index=False)
+        versioned.write_frame(folder.sample, sample)
     return Study(folder)

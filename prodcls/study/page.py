@@ -49,7 +49,7 @@ def _cost_plot(findings: Findings, column: str) -> str:
 
 
 def render_study(title: str, findings: Findings, design: StudyDesign, settings: Settings) -> str:
-    """Legends and class names are HTML, where any script and any length of name can be shown."""
+    """Returns the page. Legends and class names are HTML, which shows any script and length."""
     results = findings.results
     per_class = findings.per_class
     largest = results[results["classes"] == results["classes"].max()]

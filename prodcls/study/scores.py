@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from prodcls.evaluation.metrics import class_scores
+
 METRICS = {
     "accuracy": "Accuracy",
     "macro_precision": "Macro precision",
@@ -37,6 +39,7 @@ class Findings:
 
 
 def gather_findings(classes: Sequence[str], outcomes: Sequence[Outcome]) -> Findings:
+    """Builds the study's tables from its finished trials."""
     encoders = list(dict.fromkeys(outcome.encoder for outcome in outcomes))
     results = []
     per_class = []
@@ -47,10 +50,9 @@ def gather_findings(classes: Sequence[str], outcomes: Sequence[Outcome]) -> Find
         right = confusion.diagonal()
         true = confusion.sum(axis=1)
         guessed = confusion.sum(axis=0)
+        # A class that was never predicted has precision 0, as in scikit-learn.
         scores = {
-            "precision": right / np.maximum(guessed, 1),
-            "recall": right / true,
-            "f1": 2 * right / (true + guessed),
+            k: np.nan_to_num(v) for k, v in class_scores(right, true, guessed)._asdict().items()
         }
         key = {"encoder": trial.encoder, "classes": len(confusion), "seed": trial.seed}
         names = classes[: len(confusion)]

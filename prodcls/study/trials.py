@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from prodcls.config import Resources
-from prodcls.ensemble.probabilities import Member
 from prodcls.errors import UserError
-from prodcls.modeling.pretrained import find_encoder
+from prodcls.members.base import Member, MemberSpec, TrainingTask
+from prodcls.members.kinds import kind_of
+from prodcls.plurals import counted
 from prodcls.runs import atomic, versioned
 from prodcls.runs.atomic import save_table
 from prodcls.runs.layout import Trial
@@ -27,11 +28,15 @@ _log = logging.getLogger(__name__)
 
 
 def run_study(study: Study, resources: Resources) -> Findings:
+    """Runs every unfinished trial, and writes the tables and the page."""
     folder = study.folder
     trials = study.trials()
     _log.info(
-        "%d classes of %d products, %d of them for testing. %d trials, %d finished.",
-        *(len(study.classes), study.per_class, study.tested_per_class, len(trials)),
+        "%s of %s, %d of them for testing. %s, %d finished.",
+        counted(len(study.classes), "class", "classes"),
+        counted(study.per_class, "product"),
+        study.tested_per_class,
+        counted(len(trials), "trial"),
         sum(folder.trial(trial).is_finished for trial in trials),
     )
     tasks = [
@@ -54,6 +59,7 @@ def run_study(study: Study, resources: Resources) -> Findings:
 
 
 def run_trial(study: Study, trial: Trial, resources: Resources) -> None:
+    """Trains and tests one trial, unless it is finished."""
     if trial not in study.trials():
         raise UserError(f"{study.folder.path} has no trial of {trial}.")
     folder = study.folder.trial(trial)
@@ -63,7 +69,7 @@ def run_trial(study: Study, trial: Trial, resources: Resources) -> None:
             taxonomy = Taxonomy(training["path"])
             member, seconds = _fit(study, trial, training, taxonomy, resources)
             numbers = np.array([study.classes.index(name) for (name,) in taxonomy.classes])
-            predicted = numbers[member.predict(test).conditionals.argmax(axis=1)]
+            predicted = numbers[member.score(test).conditionals.argmax(axis=1)]
             confusion = np.zeros((trial.classes, trial.classes), int)
             np.add.at(confusion, (test["class"], predicted), 1)
             costs = {"seconds": seconds, "peak_memory_gb": _peak_memory_bytes() / 1e9}
@@ -77,28 +83,16 @@ def _fit(
     study: Study, trial: Trial, training: pd.DataFrame, taxonomy: Taxonomy, resources: Resources
 ) -> tuple[Member, float]:
     """Also returns the seconds spent learning, over all starts. The test products have no say."""
-    # Imported late, so that `study` itself runs without TensorFlow.
-    from prodcls.modeling.encoder_member import EncoderMember
-    from prodcls.training.fit import EncoderFit
-    from prodcls.training.lexical import fit_lexical
-    from prodcls.training.worker_group import WorkerGroup
-
     settings = study.trial_settings(trial)
-    started = time.perf_counter()
-    if not settings.needs_encoder:
-        member = fit_lexical(training, taxonomy, settings.seed, str(trial))
-        return member, time.perf_counter() - started
-
-    def make_member() -> EncoderMember:
-        return EncoderMember(
-            settings.members[0], find_encoder(settings.encoder), taxonomy, settings
-        )
-
-    fit = EncoderFit(
-        make_member, training, settings, resources, study.folder.trial(trial), WorkerGroup()
+    spec = MemberSpec(settings.members[0], taxonomy, settings)
+    task = TrainingTask(
+        spec, training, training[:0], study.folder.trial(trial), str(trial), resources
     )
-    fit.run(training[:0], str(trial))
-    return fit.member, sum(epoch["seconds"] for epoch in fit.position.history)
+    member_class = kind_of(spec.name).member_class
+    started = time.perf_counter()
+    member, record = member_class.fit(task)
+    in_epochs = sum(epoch["seconds"] for epoch in record.history)
+    return member, in_epochs or time.perf_counter() - started
 
 
 def _peak_memory_bytes() -> int:

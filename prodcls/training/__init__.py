@@ -1,1 +1,1 @@
-"""Fitting members to labelled products."""
+"""Fine-tuning: batches, the step, the loop, resuming and distribution."""

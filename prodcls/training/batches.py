@@ -1,6 +1,7 @@
 """Which products go into which step. The plan follows from the seed, so a job can resume in it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,25 @@ from prodcls.config import Settings
 _BATCHES_IN_A_POOL = 4
 
 
+class WarmStart(NamedTuple):
+    """Training that continues from the weights of a fold.
+
+    Attributes:
+        new_rows: The products that those weights have not seen.
+        best_epoch: What early stopping found on that fold, or 0 if it was off.
+    """
+
+    new_rows: np.ndarray
+    best_epoch: int
+
+
 class BatchPlan:
     """The batches of every epoch.
 
     Args:
         lengths: Each example's number of tokens.
-        ends: Each example's end.
-        fresh: For training that goes on from a fold's weights: True for the examples that it has
-            not seen. An epoch then takes them and as many of the others.
+        classes: Each example's class.
+        warm_start: An epoch then takes the new examples and as many of the others.
     """
 
     def __init__(
@@ -26,8 +38,7 @@ class BatchPlan:
         lengths: np.ndarray,
         classes: np.ndarray,
         settings: Settings,
-        fresh: np.ndarray | None = None,
-        epochs: int | None = None,
+        warm_start: WarmStart | None = None,
     ) -> None:
         self._lengths = lengths
         self._settings = settings
@@ -40,17 +51,17 @@ class BatchPlan:
         if settings.example_budget:
             affordable = round(settings.example_budget / self._chances.sum())
             self.epochs = max(1, min(self.epochs, affordable))
-        if fresh is not None:
-            self._chances[~fresh] *= min(
-                1, self._chances[fresh].sum() / self._chances[~fresh].sum()
-            )
-            self.epochs = math.ceil(self.epochs / 2)
-        self.epochs = epochs or self.epochs
+        if warm_start:
+            is_new = np.isin(np.arange(len(classes)), warm_start.new_rows)
+            share = self._chances[is_new].sum() / self._chances[~is_new].sum()
+            self._chances[~is_new] *= min(1, share)
+            self.epochs = warm_start.best_epoch or math.ceil(self.epochs / 2)
         self._epoch_size = round(self._chances.sum())
         self.steps_per_epoch = math.ceil(self._epoch_size / settings.batch_size)
         self.steps = self.steps_per_epoch * self.epochs
 
     def batches(self, epoch: int) -> list[np.ndarray]:
+        """Returns the examples of each of an epoch's steps."""
         rng = np.random.default_rng([self._settings.seed, epoch])
         # The smallest ratios are a weighted sample of a fixed size.
         ratios = rng.random(len(self._chances)) / self._chances

@@ -12,7 +12,7 @@ _LEADING_CODE = re.compile(r"^\d{3,}[\W_]+")
 
 
 def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
-    """Each end as a product named after it, which is all that some folds know of a rare one."""
+    """Makes a product of each class, named after it. Some folds know no more of a rare one."""
     paths = [
         [_LEADING_CODE.sub("", step).replace("_", " ") for step in e] for e in taxonomy.classes
     ]
@@ -29,6 +29,7 @@ def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
 def encoder_examples(
     products: pd.DataFrame, taxonomy: Taxonomy, settings: Settings
 ) -> pd.DataFrame:
+    """Returns the products, followed by the further examples that the settings ask for."""
     parts = [products]
     if settings.swap_augmentation:
         shares = products.groupby("path")["name"].transform("size") / len(products)

@@ -21,7 +21,7 @@ _CUDA_CURE = (
 
 
 def default_strategy() -> tf.distribute.Strategy:
-    """All visible GPUs, or else the CPU."""
+    """Returns a strategy over all visible GPUs, or else over the CPU."""
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if len(devices) > 1:
         return tf.distribute.MirroredStrategy([device.name for device in devices])

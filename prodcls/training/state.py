@@ -1,4 +1,4 @@
-"""The training state on disk, from which a killed job goes on."""
+"""The training state on disk, from which a killed job resumes."""
 
 import dataclasses
 import json
@@ -31,12 +31,14 @@ class Position:
     seconds: float = 0.0
 
     def count_step(self, losses: np.ndarray, examples: int, seconds: float) -> None:
+        """Adds one step to the totals."""
         self.step += 1
         self.loss_sum += float(losses.sum()) * examples
         self.examples += examples
         self.seconds += seconds
 
     def close_epoch(self, scores: dict[str, Any]) -> None:
+        """Records the epoch with its held-out scores, and starts the next one's totals."""
         pace = {"seconds": self.seconds, "speed": self.examples / self.seconds}
         self.history.append({"loss": self.loss_sum / self.examples, **pace, **scores})
         self.loss_sum = 0.0
@@ -69,6 +71,7 @@ class TrainingState:
             self.position = Position(**json.loads(self._text.numpy()))
 
     def save(self) -> None:
+        """Writes the checkpoint now."""
         if not self._writes:
             return
         self._text.assign(json.dumps(dataclasses.asdict(self.position)))
@@ -78,16 +81,19 @@ class TrainingState:
         self._saved_at = time.monotonic()
 
     def save_if_due(self) -> None:
+        """Writes the checkpoint if the last one is older than the interval."""
         if time.monotonic() - self._saved_at >= self._interval:
             self.save()
 
     def keep_as_best(self, score: float) -> None:
+        """Sets this epoch's weights aside as the best so far."""
         self.position.best_epoch = len(self.position.history)
         self.position.best_score = score
         if self._writes:
             self._weights.write(self._best_prefix())
 
     def restore_best(self) -> None:
+        """Goes back to the weights that were set aside, if any were."""
         if self._writes and self.position.best_epoch:
             self._weights.read(self._best_prefix()).assert_existing_objects_matched()
 

@@ -6,10 +6,10 @@ import tf_keras
 
 from prodcls.config import Settings
 from prodcls.errors import UserError
-from prodcls.modeling.encoder_member import TOKENS_SPEC, EncoderMember
-from prodcls.modeling.encoding import Mode, Tokens
-from prodcls.modeling.lean_ops import Dropout
-from prodcls.modeling.tokenizer import TokenRows
+from prodcls.modeling.network import Network
+from prodcls.pretrained.backbone import TOKENS_SPEC, Mode, Tokens
+from prodcls.pretrained.lean_ops import Dropout
+from prodcls.pretrained.tokenizer import TokenRows
 from prodcls.training.hardware import training_dtype
 
 # float16 loses small gradients, so the loss is scaled up as far as the large ones allow.
@@ -18,22 +18,29 @@ _STEPS_BEFORE_DOUBLING = 2000
 
 
 class Stepper:
-    """Updates a member with Adam. Both must be made in the strategy's scope.
+    """Updates a network with Adam. Both must be made in the strategy's scope.
+
+    Args:
+        encoder_variables: Those of the network's encoder that are not frozen.
 
     Attributes:
         loss_scale: What the loss is multiplied by for the backward pass. It is 1 but in float16.
     """
 
     def __init__(
-        self, member: EncoderMember, settings: Settings, strategy: tf.distribute.Strategy
+        self,
+        network: Network,
+        encoder_variables: list[tf.Variable],
+        settings: Settings,
+        strategy: tf.distribute.Strategy,
     ) -> None:
-        self._member = member
+        self._network = network
         self._settings = settings
         self._strategy = strategy
         self.dtype = training_dtype(settings.precision)
         self._scales_loss = self.dtype == tf.float16
         self.loss_scale = _FIRST_LOSS_SCALE if self._scales_loss else 1.0
-        groups = [member.encoder.variables_above(settings.frozen_layers), member.head_variables]
+        groups = [encoder_variables, network.head_variables]
         self._encoder_count = len(groups[0])
         self.variables = groups[0] + groups[1]
         self._rates = [
@@ -53,6 +60,7 @@ class Stepper:
         self._run = tf.function(self._distribute, input_signature=signature, autograph=False)
 
     def scale_rates(self, factor: float) -> None:
+        """Sets both learning rates to this share of their full value."""
         for optimizer, rate in zip(self.optimizers, self._rates, strict=True):
             optimizer.learning_rate.assign(rate * factor)
 
@@ -107,8 +115,8 @@ class Stepper:
         mode = Mode(Dropout(self._settings.dropout, seed + replica), self.dtype)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.variables)
-            vectors = self._member.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
-            losses = self._member.heads.level_losses(vectors, tf.gather(classes, rows))
+            vectors = self._network.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
+            losses = self._network.heads.level_losses(vectors, tf.gather(classes, rows))
             level_losses = tf.reduce_sum(losses * shares[:, None], axis=0)
             scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.

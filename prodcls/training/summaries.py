@@ -11,7 +11,7 @@ from prodcls.config import Settings
 
 
 class SummaryWriter:
-    """With no folder, it writes nothing."""
+    """Writes a job's settings and curves for TensorBoard. With no folder, it writes nothing."""
 
     def __init__(self, folder: Path | None, settings: Settings, step: int) -> None:
         self._writer = tf.summary.create_noop_writer()
@@ -28,10 +28,12 @@ class SummaryWriter:
             tf.summary.text("settings", f"|setting|value|\n|-|-|\n{rows}")
 
     def write(self, step: int, scalars: Mapping[str, float]) -> None:
+        """Adds one point to each of these curves."""
         with self._writer.as_default(step):
             for name, value in scalars.items():
                 tf.summary.scalar(name, value)
         self._writer.flush()
 
     def close(self) -> None:
+        """Closes the log file."""
         self._writer.close()

@@ -10,7 +10,7 @@ from prodcls.training.hardware import default_strategy
 
 
 class WorkerGroup:
-    """Every worker takes every step. The chief alone scores and writes."""
+    """The workers of one job. All take every step, and the chief alone scores and writes."""
 
     def __init__(
         self, strategy: tf.distribute.Strategy | None = None, is_chief: bool = True
@@ -30,7 +30,7 @@ class WorkerGroup:
         except tf.errors.OpError as error:
             raise JobError(
                 f"The workers did not stay in touch ({type(error).__name__}: "
-                f"{error.message.splitlines()[0][:200]}). Start them all again to go on."
+                f"{error.message.splitlines()[0][:200]}). Start them all again to resume."
             ) from error
 
     def gather(self, value: float) -> list[float]:

@@ -1,21 +1,25 @@
-"""`audit`: judges every label by a model that never saw it."""
+"""`audit`: checks every label with a model that never saw it."""
 
-import logging
+import tempfile
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from prodcls.config import LEXICAL, Settings
+from prodcls.config import Settings
 from prodcls.data.folds import assign_folds
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.merger import Merger
 from prodcls.evaluation.audit import suspicion, weigh_labels
+from prodcls.members.base import MemberSpec, TrainingTask
+from prodcls.members.kinds import baseline_member, kind_of
+from prodcls.runs.layout import JobDir
+from prodcls.runs.run import Run
 from prodcls.taxonomy import Taxonomy, format_path
 from prodcls.workflows.merging import MergedRound
-from prodcls.workflows.run import Run, check_labels
+from prodcls.workflows.splitting import check_labels
 
-_log = logging.getLogger(__name__)
 _QUICK_FOLDS = 3
 _DISTRUSTED_FROM = 0.3
 
@@ -24,7 +28,7 @@ def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
     """Ranks the doubtful labels. A quick pass finds the worst, and a second learns without them."""
     check_labels(labelled, Settings.folds)
     taxonomy = Taxonomy(labelled["path"])
-    labelled = labelled.assign(end=taxonomy.class_numbers(labelled["path"]))
+    labelled = labelled.assign(label=taxonomy.class_numbers(labelled["path"]))
     first = _rank(taxonomy, _out_of_fold(labelled, taxonomy, _QUICK_FOLDS, set()))
     distrusted = set(first["id"][first["suspicion"] >= _DISTRUSTED_FROM])
     return _rank(taxonomy, _out_of_fold(labelled, taxonomy, Settings.folds, distrusted))
@@ -41,27 +45,27 @@ def audit_run(run: Run) -> pd.DataFrame:
 def _out_of_fold(
     labelled: pd.DataFrame, taxonomy: Taxonomy, count: int, distrusted: set[str]
 ) -> Iterator[tuple[pd.DataFrame, Prediction]]:
-    from prodcls.training.lexical import fit_lexical  # Late, as it loads TensorFlow.
-
-    folds = assign_folds(labelled, labelled["end"].to_numpy(), count, Settings.seed)
+    spec = MemberSpec(baseline_member(), taxonomy, Settings())
+    folds = assign_folds(labelled, labelled["label"].to_numpy(), count, Settings.seed)
     is_trusted = ~labelled["id"].isin(distrusted)
     for fold in np.unique(folds):
-        _log.info("audit: fold %d of %d", fold + 1, count)
         held_out = labelled[folds == fold]
-        member = fit_lexical(
-            labelled[(folds != fold) & is_trusted], taxonomy, Settings.seed, "audit"
-        )
-        opinion = {LEXICAL: member.predict(held_out)}
-        merger = Merger.fit("blend", taxonomy, opinion, held_out["end"].to_numpy())
-        yield held_out, merger.merge(taxonomy, opinion)
+        training = labelled[(folds != fold) & is_trusted]
+        with tempfile.TemporaryDirectory() as scratch:
+            label = f"audit, fold {fold + 1} of {count}"
+            task = TrainingTask(spec, training, held_out, JobDir(Path(scratch)), label)
+            member, _ = kind_of(spec.name).member_class.fit(task)
+        scores = {spec.name: member.score(held_out)}
+        merger = Merger.fit("blend", taxonomy, scores, held_out["label"].to_numpy())
+        yield held_out, merger.merge(taxonomy, scores)
 
 
-def _rank(taxonomy: Taxonomy, judged: Iterable[tuple[pd.DataFrame, Prediction]]) -> pd.DataFrame:
+def _rank(taxonomy: Taxonomy, predicted: Iterable[tuple[pd.DataFrame, Prediction]]) -> pd.DataFrame:
     """The products for which the model prefers another category, most suspect first."""
     parts = []
     weighed = []
-    for products, prediction in judged:
-        labels = products["end"].to_numpy()
+    for products, prediction in predicted:
+        labels = products["label"].to_numpy()
         weighed.append(weigh_labels(taxonomy, prediction.probabilities, labels, prediction.classes))
         part = products[["id", "name"]].assign(
             category=products["path"].map(format_path),

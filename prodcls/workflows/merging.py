@@ -7,24 +7,25 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import special
 
-from prodcls.config import LEXICAL
 from prodcls.data.folds import EVERY_FOLD, random_shares
 from prodcls.ensemble.cascade import Cascade, fit_cascade
 from prodcls.ensemble.decoding import Prediction, prediction_table
 from prodcls.ensemble.merger import Merger
-from prodcls.ensemble.probabilities import Probabilities, read_probabilities
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import OperatingPoint, operating_point
 from prodcls.evaluation.metrics import Scores, score_paths
+from prodcls.members.kinds import kind_of
 from prodcls.runs.atomic import save_table
-from prodcls.runs.layout import Job
+from prodcls.runs.layout import FolderKind, Job
 from prodcls.runs.model_manifest import ModelManifest
-from prodcls.workflows.run import Run, write_products
+from prodcls.runs.probability_files import read_probabilities
+from prodcls.runs.run import Run, write_products
 
 
-def held_out_opinion(run: Run, job: Job) -> Probabilities:
-    """What a job says of its fold, to calibrate on. Ends that only this fold has are ruled out.
+def held_out_scores(run: Run, job: Job) -> Probabilities:
+    """Reads a job's scores for its fold, with the classes that only this fold has ruled out.
 
     Their products stand for new ones whose category is missing from the labels. A member that
     learned the category's name would place some rightly, which no model can do for those.
@@ -32,19 +33,17 @@ def held_out_opinion(run: Run, job: Job) -> Probabilities:
     taxonomy = run.taxonomy
     labelled = run.labelled
     is_held_out = labelled["fold"] == job.fold
-    opinion = read_probabilities(
-        run.folder.job(job).held_out, labelled["id"][is_held_out], taxonomy
-    )
-    is_seen = np.isin(range(len(taxonomy.classes)), labelled["end"][~is_held_out])
+    stored = read_probabilities(run.folder.job(job).held_out, labelled["id"][is_held_out], taxonomy)
+    is_seen = np.isin(range(len(taxonomy.classes)), labelled["label"][~is_held_out])
     if is_seen.all() or run.settings.merge == "vote":  # The paper's scores stay raw.
-        return opinion
-    scores = np.where(is_seen, taxonomy.class_log_probabilities(opinion.conditionals), -np.inf)
+        return stored
+    scores = np.where(is_seen, taxonomy.class_log_probabilities(stored.conditionals), -np.inf)
     conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
-    return Probabilities(conditionals, opinion.familiarity)
+    return Probabilities(conditionals, stored.familiarity)
 
 
 def folds_averaged(run: Run, jobs: Iterable[Job]) -> Probabilities:
-    """The mean of what these jobs say of the test products."""
+    """Returns the mean of these jobs' scores for the test products."""
     paths = (run.folder.job(job).test for job in jobs)
     return average(read_probabilities(path, run.test["id"], run.taxonomy) for path in paths)
 
@@ -71,29 +70,35 @@ class MergedRound:
             members[name] = Probabilities.empty(len(run.held_out), run.taxonomy)
             for fold in run.folds:
                 rows = np.flatnonzero(run.held_out["fold"] == fold)
-                members[name].fill(rows, held_out_opinion(run, Job(name, fold, self.round)))
+                members[name].fill(rows, held_out_scores(run, Job(name, fold, self.round)))
         return members
 
     @functools.cached_property
     def merger(self) -> Merger:
+        """The merge that is fitted to the members' held-out scores."""
         run = self.run
-        classes = self.run.held_out["end"].to_numpy()
-        return Merger.fit(run.settings.merge, run.taxonomy, self._held_out_members, classes)
+        classes = self.run.held_out["label"].to_numpy()
+        names = sorted(run.settings.members, key=lambda name: not kind_of(name).is_baseline)
+        members = {name: self._held_out_members[name] for name in names}
+        return Merger.fit(run.settings.merge, run.taxonomy, members, classes)
 
     @functools.cached_property
     def held_out(self) -> Prediction:
+        """The merged prediction for the held-out products."""
         return self.merger.merge(self.run.taxonomy, self._held_out_members)
 
     @property
     def is_right(self) -> np.ndarray:
-        return self.held_out.classes == self.run.held_out["end"].to_numpy()
+        """Whether each held-out product got its whole path right."""
+        return self.held_out.classes == self.run.held_out["label"].to_numpy()
 
     @property
     def operating_point(self) -> OperatingPoint | None:
+        """The confidence from which held-out products were 95% right, if there is one."""
         return operating_point(self.held_out.confidence, self.is_right)
 
     def scores(self) -> dict[str, Scores]:
-        """Held-out scores of each member alone, and last of the merge."""
+        """Returns the held-out scores of each member alone, and last of the merge."""
         taxonomy = self.run.taxonomy
         method = self.merger.method
         classes = {}
@@ -104,12 +109,11 @@ class MergedRound:
                 classes[name] = taxonomy.class_log_probabilities(member.conditionals).argmax(axis=1)
         classes[method] = self.held_out.classes
         gold = self.run.held_out["path"]
-        return {
-            name: score_paths(gold, [taxonomy.classes[e] for e in x]) for name, x in classes.items()
-        }
+        return {name: score_paths(gold, taxonomy.paths(x)) for name, x in classes.items()}
 
     @functools.cached_property
     def test(self) -> Prediction:
+        """The merged prediction for the test products."""
         members = {
             name: folds_averaged(self.run, (Job(name, fold, self.round) for fold in self.run.folds))
             for name in self.merger.weights
@@ -117,23 +121,24 @@ class MergedRound:
         return self.merger.merge(self.run.taxonomy, members)
 
     def _cascade(self) -> Cascade | None:
-        if self.run.kind != "model" or not self.merger.weights.keys() > {LEXICAL}:
+        first, *others = self.merger.weights
+        if self.run.kind != FolderKind.MODEL or not others or not kind_of(first).is_baseline:
             return None
-        classes = self.run.held_out["end"].to_numpy()
-        return fit_cascade(self._held_out_members, classes, self.held_out)
+        classes = self.run.held_out["label"].to_numpy()
+        return fit_cascade(first, self._held_out_members, classes, self.held_out)
 
     def write_manifest(self, jobs: list[Job]) -> None:
         """Makes the folder a finished model, served by those of `jobs` that have a say."""
         run = self.run
         used = [job for job in jobs if job.member in self.merger.weights]
         merging = self.merger, self.operating_point, self._cascade()
-        manifest = ModelManifest(run.settings, run.columns, run.notation, used, *merging)
+        manifest = ModelManifest(run.kind, run.settings, run.columns, run.notation, used, *merging)
         manifest.write(run.folder)
 
 
 def vote(run: Run, round: int) -> MergedRound:
     """Writes the round's predictions. The last round also finishes the run."""
-    if run.kind != "run":
+    if run.kind != FolderKind.RUN:
         raise UserError(f"{run.folder.path} belongs to `prodcls train`, which merges it itself.")
     merged = MergedRound(run, round)
     is_last = round == run.settings.rounds
@@ -153,10 +158,10 @@ def pseudo_label(run: Run) -> int:
     if not run.folder.pseudo_labels.exists():
         prediction = MergedRound(run, 1).test
         is_sure = prediction.confidence >= run.settings.pseudo_min_confidence
-        products = run.test.assign(end=prediction.classes, fold=EVERY_FOLD)[is_sure]
+        products = run.test.assign(label=prediction.classes, fold=EVERY_FOLD)[is_sure]
         # A fold that gets them all learns them by heart, and repeats the first round's answers.
         # A model's last job does get them all, so its folds must too, to stand in for it.
-        if run.kind == "run" and not run.settings.all_pseudo_labels:
+        if run.kind == FolderKind.RUN and not run.settings.all_pseudo_labels:
             products["fold"] = random_shares(len(products), len(run.folds), run.settings.seed)
         write_products(run.folder.pseudo_labels, products)
     return len(run.read_labelled(run.folder.pseudo_labels))

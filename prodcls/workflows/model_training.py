@@ -7,10 +7,12 @@ import pandas as pd
 
 from prodcls.config import Resources, Settings
 from prodcls.data.catalogue import Catalogue
-from prodcls.runs.layout import Job, RunDir
+from prodcls.plurals import counted
+from prodcls.runs.layout import FolderKind, Job, RunDir
+from prodcls.runs.run import Run
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.merging import MergedRound, pseudo_label
-from prodcls.workflows.run import Run, RunRequest, check_request, start_run
+from prodcls.workflows.splitting import RunRequest, check_request, start_run
 
 _log = logging.getLogger(__name__)
 
@@ -18,19 +20,19 @@ _log = logging.getLogger(__name__)
 def model_request(
     catalogue: Catalogue, settings: Settings, more_unlabelled: pd.DataFrame | None = None
 ) -> RunRequest:
-    """Unlabelled products serve only a second round."""
+    """Describes the model of a catalogue. Unlabelled products serve only a second round."""
     unlabelled = pd.concat([catalogue.unlabelled, more_unlabelled], ignore_index=True)
     # Their ids may come from different files, and nothing is reported under them.
     unlabelled["id"] = unlabelled.index.astype(str)
     return RunRequest(
-        "model", catalogue, unlabelled[: None if settings.rounds > 1 else 0], settings
+        FolderKind.MODEL, catalogue, unlabelled[: None if settings.rounds > 1 else 0], settings
     )
 
 
 def train_model(
     folder: RunDir, request: RunRequest, resources: Resources, overwrite: bool = False
 ) -> MergedRound:
-    """With `overwrite`, the old model stays whole until the new one is finished."""
+    """Trains or resumes a model. With `overwrite`, the old one stays until the new is whole."""
     check_request(request)
     with folder.locked():
         differs = bool(request.differences(folder))
@@ -54,7 +56,7 @@ def _train(run: Run, resources: Resources) -> None:
     if not run.folder.model.exists():
         for round in rounds:
             if round > 1:
-                _log.info("%d products have pseudo labels", pseudo_label(run))
+                _log.info("Pseudo-labelled %s", counted(pseudo_label(run), "product"))
             for job in run.jobs(round):
                 run_job(run, job, resources)
         merged = MergedRound(run, rounds[-1])

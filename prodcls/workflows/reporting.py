@@ -4,11 +4,12 @@ from prodcls.report.page import Evidence
 from prodcls.runs import versioned
 from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
+from prodcls.runs.run import Run
 from prodcls.workflows.merging import MergedRound
-from prodcls.workflows.run import Run
 
 
 def gather_evidence(folder: RunDir) -> Evidence:
+    """Reads the held-out predictions and the training curves of a finished folder."""
     manifest = ModelManifest.read(folder)
     run = Run(folder)
     merged = MergedRound(run, run.settings.rounds)

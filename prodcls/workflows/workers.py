@@ -11,6 +11,7 @@ _EXAMPLE = '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "work
 
 
 def role_from_environment() -> Role:
+    """Reads this process's role from TF_CONFIG. With no other worker it is `alone`."""
     try:
         config = json.loads(os.environ.get("TF_CONFIG") or "{}")
         if not config:

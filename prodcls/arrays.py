@@ -1,0 +1,59 @@
+"""The few array operations that scoring, merging and decoding are written in.
+
+That arithmetic runs on NumPy arrays in `predict` and `vote`, and on tensors in a SavedModel.
+`members/tensor_ops.py` has the same operations for tensors, so each formula is written once.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+# A NumPy array or, with TensorFlow's operations, a tensor.
+Array = Any
+
+
+class ArrayOps:
+    """NumPy's operations. Those that reduce, sort or index work along the last axis."""
+
+    log: Any = staticmethod(np.log)
+    maximum: Any = staticmethod(np.maximum)
+    minimum: Any = staticmethod(np.minimum)
+    where: Any = staticmethod(np.where)
+    equal: Any = staticmethod(np.equal)
+    sigmoid: Any = staticmethod(special.expit)
+
+    def softmax(self, x: Array) -> Array:
+        """Turns each row of scores into probabilities."""
+        return special.softmax(x, axis=-1)
+
+    def max(self, x: Array) -> Array:
+        """Returns each row's largest value."""
+        return x.max(axis=-1)
+
+    def sum(self, x: Array) -> Array:
+        """Returns each row's sum."""
+        return x.sum(axis=-1)
+
+    def median(self, x: Array) -> Array:
+        """Returns each row's median."""
+        return np.median(x, axis=-1)
+
+    def argmax(self, x: Array) -> Array:
+        """Returns the column of each row's first largest value, as int32."""
+        return x.argmax(axis=-1).astype(np.int32)
+
+    def one_hot(self, columns: Array, width: int) -> Array:
+        """Returns float32 rows that are 1 in the given column, and 0 elsewhere."""
+        return (columns[:, None] == np.arange(width)).astype(np.float32)
+
+    def take(self, x: Array, columns: Array) -> Array:
+        """Returns the same columns of every row."""
+        return np.take(x, columns, axis=-1)
+
+    def times_sparse(self, x: Array, matrix: sparse.sparray) -> Array:
+        """Returns `x @ matrix`."""
+        return x @ matrix
+
+
+NUMPY = ArrayOps()

@@ -1,0 +1,1 @@
+"""The kinds of member: each turns products into probabilities over the taxonomy."""

@@ -1,0 +1,61 @@
+"""The table from a member's name to its kind. A new kind is a folder here, and one row."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Callable
+
+from prodcls.config import REPRESENTATIONS
+from prodcls.errors import UserError
+from prodcls.members.base import Member, MemberSpec
+from prodcls.members.encoder import planning as encoder
+
+_BYTES_PER_PRODUCT = 2500
+
+
+@dataclasses.dataclass(frozen=True)
+class MemberKind:
+    """What prodcls knows of a kind before it loads TensorFlow.
+
+    Attributes:
+        class_name: `module:Class`, a `Member`. It is imported on first use.
+        is_baseline: It is quick and reads any language. Others must improve on it to join a
+            blend, it answers first in the cascade, and `audit` uses it.
+        uses_encoder: It trains --encoder, on GPUs and on several workers where there are any.
+        check: Refuses settings that it cannot train with, before anything is written.
+        estimate_bytes: The size of its weights, given the number of training products.
+    """
+
+    class_name: str
+    is_baseline: bool = False
+    uses_encoder: bool = False
+    check: Callable[[MemberSpec], None] = lambda spec: None
+    estimate_bytes: Callable[[MemberSpec, int], int] = lambda _, count: _BYTES_PER_PRODUCT * count
+
+    @property
+    def member_class(self) -> type[Member]:
+        """The class that fits and loads members of this kind."""
+        return pkgutil.resolve_name(self.class_name)
+
+
+_ENCODER = MemberKind(
+    "prodcls.members.encoder.member:EncoderMember",
+    uses_encoder=True,
+    check=encoder.check_encoder,
+    estimate_bytes=encoder.estimate_bytes,
+)
+KINDS = {
+    **dict.fromkeys(REPRESENTATIONS, _ENCODER),
+    "lexical": MemberKind("prodcls.members.lexical.member:LexicalMember", is_baseline=True),
+}
+
+
+def kind_of(member: str) -> MemberKind:
+    """Returns the kind of an entry of --members, or refuses an unknown one."""
+    if member not in KINDS:
+        raise UserError(f"--members cannot be {member!r}. Choose from: {', '.join(KINDS)}.")
+    return KINDS[member]
+
+
+def baseline_member() -> str:
+    """Returns the name of the first member that `is_baseline`."""
+    return next(name for name, kind in KINDS.items() if kind.is_baseline)

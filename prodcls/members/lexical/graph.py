@@ -1,0 +1,65 @@
+"""The lexical member's two sparse products in TensorFlow ops, for a SavedModel."""
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from prodcls.ensemble.probabilities import Probabilities
+from prodcls.members.lexical.features import Features, weigh_ngrams
+from prodcls.members.lexical.model import STORED_FLOAT, LinearModel
+from prodcls.members.tensor_ops import TENSORS
+
+
+def _stored(value: np.ndarray, dtype: type) -> tf.Variable:
+    """Constants would go into the graph's file, which is limited to 2 GB."""
+    return tf.Variable(value.astype(dtype), trainable=False)
+
+
+class _NgramMatrix(tf.Module):
+    """A large sparse matrix with a row for each n-gram."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        super().__init__()
+        self._starts, self._columns = (
+            _stored(a, np.int32) for a in (matrix.indptr, matrix.indices)
+        )
+        self._values = _stored(matrix.data, STORED_FLOAT)
+        self._width = matrix.shape[1]
+
+    def __call__(self, features: Features) -> tf.Tensor:
+        """`features @ matrix`, dense."""
+        bounds = (tf.gather(self._starts, features.columns + step) for step in (0, 1))
+        terms = tf.ragged.range(*bounds)
+        places = terms.values
+        owners = terms.value_rowids()
+        values = tf.cast(tf.gather(self._values, places), tf.float32)
+        rows = tf.gather(tf.cast(features.rows, tf.int32), owners)
+        sums = tf.math.unsorted_segment_sum(
+            values * tf.gather(features.values, owners),
+            rows * self._width + tf.gather(self._columns, places),
+            tf.size(features.familiarity) * self._width,
+        )
+        return tf.reshape(sums, [-1, self._width])
+
+
+class LexicalGraph(tf.Module):
+    """Holds a `LinearModel` as variables."""
+
+    def __init__(self, model: LinearModel) -> None:
+        super().__init__()
+        self._hashes = _stored(model.vocabulary.hashes, np.int64)
+        self._idf = _stored(model.vocabulary.idf, np.float32)
+        self._weights = _NgramMatrix(model.weights)
+        self._neighbours = _NgramMatrix(model.neighbours)
+        self._model = model
+
+    def __call__(self, *texts: tf.Tensor) -> Probabilities:
+        """Scores names, descriptions and extra texts."""
+        model = self._model
+        features = weigh_ngrams(*texts, self._hashes, self._idf)
+        similarity = tf.transpose(self._neighbours(features))  # [known products, products]
+        class_count = len(model.taxonomy.classes)
+        nearest = tf.math.unsorted_segment_max(similarity, model.neighbour_classes, class_count)
+        nearest = tf.maximum(tf.transpose(nearest), 0)  # A class may have no neighbour.
+        scores = model.class_scores(self._weights(features), nearest, TENSORS)
+        return Probabilities(model.conditionals(scores, TENSORS), features.familiarity)

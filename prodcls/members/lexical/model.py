@@ -1,0 +1,93 @@
+"""The lexical member's weights, and the arithmetic that scores products with them."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from scipy import sparse
+
+from prodcls.arrays import NUMPY, Array, ArrayOps
+from prodcls.errors import UserError
+from prodcls.members.lexical.vocabulary import Vocabulary
+from prodcls.runs import atomic
+from prodcls.taxonomy import Taxonomy
+
+# The weights and neighbours hold values of this type, to keep the file small.
+STORED_FLOAT = np.float16
+# Turns SVM margins into fair probabilities, for a vote. A blend fits its own scale.
+_MARGIN_SCALE = 6.0
+_SPREAD_POWER = 0.7
+_SIMILARITY_WEIGHT = 0.8
+
+
+@dataclasses.dataclass(frozen=True)
+class LinearModel:
+    """Linear classifiers for the classes and their ancestors, and known products as neighbours.
+
+    Attributes:
+        weights: [n-grams, classifiers]
+        biases: [classifiers]
+        mixing: [classifiers, classes], which adds up the margins that make each class's score.
+        neighbours: [n-grams, known products], their informative features.
+        neighbour_classes: [known products]
+    """
+
+    taxonomy: Taxonomy
+    vocabulary: Vocabulary
+    weights: sparse.csr_array
+    biases: np.ndarray
+    mixing: sparse.csr_array
+    neighbours: sparse.csr_array
+    neighbour_classes: np.ndarray
+
+    def class_scores(self, weighted: Array, nearest: Array, ops: ArrayOps = NUMPY) -> Array:
+        """Adds up each class's score, [products, classes].
+
+        Args:
+            weighted: [products, classifiers], the features times `weights`.
+            nearest: [products, classes], the similarity to each class's nearest neighbour.
+        """
+        return ops.times_sparse(weighted + self.biases, self.mixing) + _SIMILARITY_WEIGHT * nearest
+
+    def conditionals(self, scores: Array, ops: ArrayOps = NUMPY) -> Array:
+        """Turns the classes' scores into each edge's probability given its parent."""
+        # Text with few known n-grams has all its scores close together, so small gaps mean more.
+        lead = ops.max(scores) - ops.median(scores)
+        scale = _MARGIN_SCALE / (lead + 1 / _MARGIN_SCALE) ** _SPREAD_POWER
+        return self.taxonomy.conditionals(ops.softmax(scores * scale[:, None]), ops)
+
+    def write(self, path: Path) -> None:
+        """Stores the model as safetensors."""
+        tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_classes}
+        tensors |= dataclasses.asdict(self.vocabulary)
+        for name in ("weights", "mixing", "neighbours"):
+            matrix = getattr(self, name)
+            value_type = np.float32 if name == "mixing" else STORED_FLOAT
+            tensors[f"{name}.data"] = matrix.data.astype(value_type)
+            tensors[f"{name}.indices"] = matrix.indices.astype(np.min_scalar_type(matrix.shape[1]))
+            tensors[f"{name}.indptr"] = matrix.indptr
+        atomic.write_bytes(path, safetensors.numpy.save(tensors))
+
+    @classmethod
+    def read(cls, path: Path, taxonomy: Taxonomy) -> "LinearModel":
+        """Reads what `write` stored."""
+
+        def matrix(name: str, rows: int, columns: int) -> sparse.csr_array:
+            data, indices, starts = (tensors[f"{name}.{p}"] for p in ("data", "indices", "indptr"))
+            parts = data.astype(np.float32), indices.astype(np.int32), starts
+            loaded = sparse.csr_array(parts, shape=(rows, columns))
+            loaded.check_format()
+            return loaded
+
+        try:
+            tensors = safetensors.numpy.load_file(path)
+            vocabulary = Vocabulary(tensors["hashes"], tensors["idf"])
+            biases = tensors["biases"]
+            weights = matrix("weights", len(vocabulary.hashes), len(biases))
+            mixing = matrix("mixing", len(biases), len(taxonomy.classes))
+            neighbour_classes = tensors["neighbour_ends"]
+            neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_classes))
+        except (safetensors.SafetensorError, KeyError, ValueError) as error:
+            raise UserError(f"{path} is damaged, or belongs to another model.") from error
+        return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_classes)

@@ -1,0 +1,57 @@
+"""The n-grams that a lexical member knows, and products as TF-IDF vectors over them."""
+
+import dataclasses
+import functools
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from scipy import sparse
+
+from prodcls.members.lexical.features import count_ngrams, weigh_ngrams
+from prodcls.pretrained.tokenizer import text_tensors
+from prodcls.threads import map_on_cores
+
+PRODUCTS_AT_ONCE = 512
+_MOST_NGRAMS = 2_000_000
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Cuts `count` rows into stretches of `size`."""
+    return [slice(start, min(count, start + size)) for start in range(0, count, size)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    """The sorted hashes of the known n-grams, and their IDF followed by that of the unknown."""
+
+    hashes: np.ndarray
+    idf: np.ndarray
+
+    @classmethod
+    def learn(cls, products: pd.DataFrame) -> "Vocabulary":
+        """Keeps the n-grams that the most products have."""
+        batches = (products.iloc[rows] for rows in slices(len(products), PRODUCTS_AT_ONCE))
+        every_hash = [count_ngrams(*text_tensors(batch)).hashes.numpy() for batch in batches]
+        hashes, counts = np.unique(np.concatenate(every_hash), return_counts=True)
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_NGRAMS])
+        idf = np.log((1 + len(products)) / (1 + np.append(counts[kept], 0))) + 1
+        return cls(hashes[kept], idf.astype(np.float32))
+
+    @functools.cached_property
+    def _tensors(self) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.constant(self.hashes), tf.constant(self.idf)
+
+    def features(self, products: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
+        """Returns the vectors, [products, n-grams], and each product's familiarity."""
+
+        def weigh(rows: slice) -> tuple[sparse.csr_array, np.ndarray]:
+            found = weigh_ngrams(*text_tensors(products.iloc[rows]), *self._tensors)
+            places = (found.rows.numpy().astype(np.int32), found.columns.numpy())
+            shape = (rows.stop - rows.start, len(self.hashes))
+            matrix = sparse.csr_array((found.values.numpy(), places), shape)
+            return matrix, found.familiarity.numpy()
+
+        parts = map_on_cores(weigh, slices(len(products), PRODUCTS_AT_ONCE))
+        matrices, familiarity = zip(*parts, strict=True)
+        return sparse.vstack(matrices, "csr"), np.concatenate(familiarity)

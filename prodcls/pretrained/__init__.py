@@ -1,0 +1,1 @@
+"""Pretrained encoders: the hub, tokenizers, and a folder for each family."""

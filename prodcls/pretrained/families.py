@@ -1,0 +1,48 @@
+"""The table of encoder families. A new family is a folder like `bert/`, and a row here."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from prodcls.pretrained.bert import converter as bert
+from prodcls.pretrained.bert.config import BertConfig
+from prodcls.pretrained.config import EncoderConfig, Weight
+from prodcls.pretrained.xlnet import converter as xlnet
+from prodcls.pretrained.xlnet.config import XLNetConfig
+
+
+class Family(NamedTuple):
+    """The parts of one family. Those that need TensorFlow are named, and imported on first use.
+
+    Attributes:
+        list_weights: Yields every weight of a configuration.
+        tokenizer: A `Subwords` class.
+        backbone: A `Backbone` class.
+        model_garden: A function that makes the variables to train, as Model Garden's encoder.
+        int8: A class that runs the backbone in int8, if the family has one.
+    """
+
+    config: type[EncoderConfig]
+    list_weights: Callable[[Any], Iterator[Weight]]
+    tokenizer: str
+    backbone: str
+    model_garden: str
+    int8: str = ""
+
+
+FAMILIES = {
+    "bert": Family(
+        BertConfig,
+        bert.list_weights,
+        tokenizer="prodcls.pretrained.bert.tokenizer:WordPieces",
+        backbone="prodcls.pretrained.bert.backbone:BertBackbone",
+        model_garden="prodcls.pretrained.bert.model_garden:create_variables",
+        int8="prodcls.pretrained.bert.int8:Int8Bert",
+    ),
+    "xlnet": Family(
+        XLNetConfig,
+        xlnet.list_weights,
+        tokenizer="prodcls.pretrained.xlnet.tokenizer:SentencePieces",
+        backbone="prodcls.pretrained.xlnet.backbone:XLNetBackbone",
+        model_garden="prodcls.pretrained.xlnet.model_garden:create_variables",
+    ),
+}

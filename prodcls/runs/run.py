@@ -1,0 +1,93 @@
+"""A run on disk: its settings, products, folds and jobs."""
+
+import dataclasses
+import functools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from prodcls.config import Settings
+from prodcls.data.catalogue import TEXT_COLUMNS
+from prodcls.data.categories import Notation
+from prodcls.data.columns import Columns
+from prodcls.errors import UserError
+from prodcls.runs import versioned
+from prodcls.runs.layout import FolderKind, Job, RunDir
+from prodcls.taxonomy import Taxonomy
+
+
+class Run:
+    """A run or a model that has been started, finished or not.
+
+    Attributes:
+        pinned_settings: The settings with the encoder as it was fetched at the start, so that
+            every job has the same weights.
+
+    Example:
+        run = Run(RunDir("checkpoints/demo"))
+        run.labelled[["name", "path", "fold"]]
+    """
+
+    def __init__(self, folder: RunDir) -> None:
+        if not folder.manifest.exists() or not folder.labelled.exists():
+            raise UserError(
+                f"{folder.path} holds no model or run. Make one with `prodcls train` or `split`."
+            )
+        self.folder = folder
+        manifest = versioned.read_json(folder.manifest)
+        self.kind = FolderKind(manifest["kind"])
+        self.settings = Settings.from_dict(manifest["settings"])
+        self.pinned_settings = dataclasses.replace(
+            self.settings, encoder=manifest["pinned_encoder"]
+        )
+        self.columns = Columns.from_dict(manifest["columns"])
+        self.notation = Notation(**manifest["notation"])
+        self.taxonomy = Taxonomy.from_json(versioned.read_json(folder.taxonomy))
+
+    @functools.cached_property
+    def labelled(self) -> pd.DataFrame:
+        """The labelled products, each with its `path`, class number (`label`) and `fold`."""
+        return self.read_labelled(self.folder.labelled)
+
+    @functools.cached_property
+    def test(self) -> pd.DataFrame:
+        """The products to predict."""
+        return versioned.read_frame(self.folder.test)
+
+    def read_labelled(self, path: Path) -> pd.DataFrame:
+        """Reads stored products that have labels or pseudo labels."""
+        products = versioned.read_frame(path)
+        return products.assign(path=pd.Series(self.taxonomy.paths(products["label"]), dtype=object))
+
+    @functools.cached_property
+    def folds(self) -> range:
+        """The folds to train."""
+        held_out = np.cumsum(np.bincount(self.labelled["fold"]))
+        enough = np.searchsorted(held_out, self.settings.min_held_out or held_out[-1]) + 1
+        return range(min(int(enough), len(held_out)))
+
+    @functools.cached_property
+    def held_out(self) -> pd.DataFrame:
+        """The labelled products that some trained fold holds out."""
+        return self.labelled[self.labelled["fold"] < len(self.folds)].reset_index(drop=True)
+
+    def jobs(self, round: int) -> list[Job]:
+        """Returns a round's jobs: every member on every trained fold."""
+        return [Job(member, fold, round) for member in self.settings.members for fold in self.folds]
+
+    def check_member(self, member: str) -> None:
+        """Refuses a member that this run lacks."""
+        if member not in self.settings.members:
+            members = ", ".join(self.settings.members)
+            raise UserError(f"{self.folder.path} has no member {member!r}. Choose from: {members}.")
+
+    def check_round(self, round: int) -> None:
+        """Refuses a round that this run lacks."""
+        if not 1 <= round <= self.settings.rounds:
+            raise UserError(f"This run has no round {round}; it has {self.settings.rounds}.")
+
+
+def write_products(path: Path, products: pd.DataFrame) -> None:
+    """Stores products with their texts and, where they have them, labels and folds."""
+    versioned.write_frame(path, products.filter(["id", *TEXT_COLUMNS, "label", "fold"]))

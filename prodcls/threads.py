@@ -1,0 +1,27 @@
+"""Spreads work that lets go of Python's lock over the cores."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import joblib
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+# Each thread has buffers of its own, and past this many Python's lock is the limit.
+_MOST_THREADS = 16
+
+
+@functools.cache
+def _thread_count() -> int:
+    return min(joblib.cpu_count(), _MOST_THREADS)
+
+
+def map_on_cores(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
+    """Works like `map`, on a thread for each core."""
+    if len(tasks) == 1:
+        yield work(tasks[0])
+        return
+    with ThreadPoolExecutor(_thread_count()) as pool:
+        yield from pool.map(work, tasks)

@@ -1,0 +1,140 @@
+"""`split`: starts a run or a model, by storing its settings, products and folds."""
+
+import dataclasses
+import functools
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from prodcls.config import Settings
+from prodcls.data.catalogue import Catalogue, fingerprint
+from prodcls.data.folds import assign_folds, text_keys
+from prodcls.errors import UserError
+from prodcls.members.base import MemberSpec
+from prodcls.members.kinds import kind_of
+from prodcls.plurals import counted
+from prodcls.pretrained.hub import pin_encoder
+from prodcls.runs import versioned
+from prodcls.runs.layout import FolderKind, RunDir
+from prodcls.runs.run import Run, write_products
+from prodcls.taxonomy import Taxonomy, format_path
+
+_log = logging.getLogger(__name__)
+_FEWEST_PRODUCTS = 10
+_MOST_AUTOMATIC_FOLDS = 20
+
+
+def _uses_encoder(settings: Settings) -> bool:
+    return any(kind_of(member).uses_encoder for member in settings.members)
+
+
+@dataclasses.dataclass(frozen=True)
+class RunRequest:
+    """What a run is to be.
+
+    Attributes:
+        test: The products to predict, and to pseudo-label in a second round.
+    """
+
+    kind: FolderKind
+    catalogue: Catalogue
+    test: pd.DataFrame
+    settings: Settings
+
+    @functools.cached_property
+    def manifest(self) -> dict[str, Any]:
+        """What `run.json` is to hold, and what a resumed run is compared by."""
+        settings = self.settings
+        if _uses_encoder(settings) and Path(settings.encoder).expanduser().is_dir():
+            # Jobs may start in another working directory.
+            encoder = Path(settings.encoder).expanduser().resolve()
+            settings = dataclasses.replace(settings, encoder=str(encoder))
+        parts = {"labelled": self.catalogue.labelled, "unlabelled": self.test}
+        return {
+            "kind": self.kind,
+            "settings": dataclasses.asdict(settings),
+            "data": {k: f"{len(part):,} ({fingerprint(part)})" for k, part in parts.items()},
+            "columns": dataclasses.asdict(self.catalogue.columns),
+            "notation": dataclasses.asdict(self.catalogue.notation),
+        }
+
+    def differences(self, folder: RunDir) -> list[str]:
+        """Says how the run that is already in `folder`, if any, differs from this one."""
+        folder.refuse_if_foreign()
+        if not folder.manifest.exists():
+            return []
+        stored = versioned.read_json(folder.manifest)
+        if stored["kind"] != self.kind:
+            return [f"it is a {stored['kind']}, not a {self.kind}"]
+        changed_data = [
+            f"the {part} products were {stored['data'][part]} and are now {now}"
+            for part, now in self.manifest["data"].items()
+            if stored["data"][part] != now
+        ]
+        old = Settings.from_dict(stored["settings"])
+        return changed_data + old.differences(self.manifest["settings"])
+
+
+def check_request(request: RunRequest) -> None:
+    """Refuses what cannot be trained, before anything is written."""
+    for member in request.settings.members:
+        kind_of(member)
+    check_labels(request.catalogue.labelled, request.settings.folds)
+    if request.settings.rounds > 1 and request.test.empty:
+        flag = "--test" if request.kind == FolderKind.RUN else "--unlabelled"
+        raise UserError(
+            f"A second round needs products to pseudo-label. Pass {flag} or --rounds=1."
+        )
+
+
+def check_labels(labelled: pd.DataFrame, folds: int) -> None:
+    """Refuses products that are too few to train on, or that have only one category."""
+    distinct = text_keys(labelled).nunique()
+    needed = max(_FEWEST_PRODUCTS, folds)
+    if distinct < needed:
+        raise UserError(
+            f"Only {counted(distinct, 'different product')} had a category, and training needs "
+            f"{needed}. Label more, or check --category_columns with `prodcls inspect`."
+        )
+    sizes = labelled["path"].value_counts()
+    if len(sizes) < 2:
+        raise UserError(
+            f"Every labelled product is in one category, {format_path(sizes.index[0])!r}. "
+            "Training needs at least two."
+        )
+    if (sizes == 1).sum() > len(labelled) / 2:
+        _log.warning("Most products are alone in their category. --max_depth would merge them.")
+
+
+def start_run(folder: RunDir, request: RunRequest) -> Run:
+    """Saves the products and their folds once. The caller holds the folder's lock."""
+    if differences := request.differences(folder):
+        cure = "Use another folder" + (
+            ", or --overwrite." if request.kind == FolderKind.MODEL else "."
+        )
+        state = "finished" if folder.model.exists() else "started"
+        listed = "; ".join(differences)
+        raise UserError(f"{folder.path} was {state} with other data or settings: {listed}. {cure}")
+    if not folder.labelled.exists():
+        settings = request.settings
+        labelled = request.catalogue.labelled
+        taxonomy = Taxonomy(labelled["path"], request.catalogue.official_ids)
+        pinned_encoder = settings.encoder
+        if _uses_encoder(settings):
+            pinned_encoder = pin_encoder(settings.encoder)
+            _log.info("Encoder: %s", pinned_encoder)
+        pinned = dataclasses.replace(settings, encoder=pinned_encoder)
+        for member in settings.members:
+            kind_of(member).check(MemberSpec(member, taxonomy, pinned))
+        classes = taxonomy.class_numbers(labelled["path"])
+        wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
+        count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
+        folds = assign_folds(labelled, classes, count, settings.seed)
+        versioned.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
+        versioned.write_json(folder.taxonomy, taxonomy.to_json())
+        write_products(folder.test, request.test)
+        write_products(folder.labelled, labelled.assign(label=classes, fold=folds))
+    return Run(folder)

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+
+from prodcls.config import Settings
+from prodcls.members.base import MemberSpec
+from prodcls.members.lexical import fit as lexical
+from prodcls.members.lexical.features import BLOCKS, count_ngrams
+from prodcls.members.lexical.member import LexicalMember
+from prodcls.members.lexical.svm import solve
+from prodcls.members.lexical.vocabulary import Vocabulary
+from prodcls.runs.layout import MemberDir
+from prodcls.taxonomy import Taxonomy
+
+
+def test_the_solver_reaches_liblinears_solution(products):
+    features = TfidfVectorizer(dtype=np.float32).fit_transform(products["name"])
+    is_home = np.array([path[0] == "Home" for path in products["path"]])
+    theirs = LinearSVC(class_weight={True: 3, False: 1}, tol=1e-6).fit(features, is_home)
+    rng, matrix = np.random.default_rng(0), lexical.sparse.csr_array(features)
+    weights, biases = solve(matrix, is_home[:, None], np.array([3.0]), rng, 1e-4, passes=60)
+    np.testing.assert_allclose(weights.toarray(), theirs.coef_.T, atol=2e-3)
+    np.testing.assert_allclose(biases, theirs.intercept_, atol=2e-3)
+
+
+def test_ngrams_by_hand():
+    ngrams = count_ngrams(["Red, red MUG", "x"], ["", ""], ["", ""])
+
+    def counts(block):
+        return sorted(ngrams.counts[(ngrams.rows == 0) & (ngrams.blocks == block)].numpy())
+
+    assert counts(0) == [1, 1, 1, 2]  # mug, red red, red mug, and red twice.
+    assert sum(counts(1)) == 11 + 10 + 9  # " red red mug " has 13 characters.
+
+
+def test_word_features_are_scikit_learns_tfidf():
+    names = ["red mug red cup", "blue mug", "tea cup for red tea"]
+    examples = pd.DataFrame({"name": "", "description": "", "extra": names})
+    ours, _ = Vocabulary.learn(examples).features(examples)
+    theirs = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit_transform(names)
+    for row in range(3):
+        expected = BLOCKS[5].weight * theirs[row].data
+        assert np.abs(ours[[row]].data[:, None] - expected).min(axis=0).max() < 1e-6
+
+
+def test_scores_are_margins_plus_the_similarity_to_the_nearest_product(products):
+    model = lexical.fit_linear_model(products[::2], Taxonomy(products["path"]), 0, "test")
+    features, _ = model.vocabulary.features(products[1:40:2])
+    margins = (features @ model.weights).toarray() + model.biases
+    expected, similarity = margins @ model.mixing, (features @ model.neighbours).toarray()
+    for label in range(expected.shape[1]):
+        expected[:, label] += 0.8 * similarity[:, model.neighbour_classes == label].max(axis=1)
+    np.testing.assert_allclose(LexicalMember(model).class_scores(features), expected, atol=1e-5)
+
+
+def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch):
+    taxonomy = Taxonomy(products["path"])
+    monkeypatch.setattr(lexical, "_MOST_DUALS", 1)
+    monkeypatch.setattr(lexical, "_GROUP_CLASSIFIERS", 8)
+    monkeypatch.setattr(lexical, "_NEGATIVES", 100)
+    member = LexicalMember(lexical.fit_linear_model(products, taxonomy, 0, "test"))
+    member.save(MemberDir(tmp_path))
+    conditionals = (
+        member.load(MemberSpec("lexical", taxonomy, Settings()), MemberDir(tmp_path))
+        .score(products)
+        .conditionals
+    )
+    np.testing.assert_array_equal(conditionals, member.score(products).conditionals)
+    predicted = taxonomy.class_log_probabilities(conditionals).argmax(axis=1)
+    assert (predicted == taxonomy.class_numbers(products["path"])).mean() > 0.99
