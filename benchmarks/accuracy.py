@@ -13,6 +13,7 @@ from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_catalogue
 from prodcls.data.folds import assign_folds
 from prodcls.data.labels import read_predictions
+from prodcls.data.variants import variant_groups
 from prodcls.evaluation.confidence import calibration_error, operating_point
 from prodcls.evaluation.metrics import Comparison, interval
 from prodcls.taxonomy import CategoryPath, Taxonomy
@@ -94,7 +95,7 @@ def compare_on_catalogue(flags: argparse.Namespace, name: str) -> list[Row]:
     source, options = CATALOGUES[name]
     products = read_catalogue([flags.data / source], options).labelled
     classes = Taxonomy(products["path"]).class_numbers(products["path"])
-    is_scored = assign_folds(products, classes, 3, 0) == 0
+    is_scored = assign_folds(variant_groups(products, near_copies=False), classes, 3, 0) == 0
     table = products[["id", "name", "description"]].assign(category=products["path"])
     train, test = (flags.work / f"{name}_{part}.jsonl" for part in ("train", "test"))
     table[~is_scored].to_json(train, orient="records", lines=True)

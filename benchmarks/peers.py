@@ -30,7 +30,7 @@ def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]
     taxonomy = Taxonomy(training["path"])
     model = make_pipeline(features, LinearSVC(random_state=0))
     model.fit(training, taxonomy.class_numbers(training["path"]))
-    return [taxonomy.classes[end] for end in model.predict(products)]
+    return [taxonomy.classes[path] for path in model.predict(products)]
 
 
 def fast_text(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
@@ -41,7 +41,7 @@ def fast_text(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPa
     shuffled = training.sample(frac=1, random_state=0)
     labelled = zip(taxonomy.class_numbers(shuffled["path"]), lines(shuffled), strict=True)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(f"__label__{end} {line}\n" for end, line in labelled)
+        file.writelines(f"__label__{path} {line}\n" for path, line in labelled)
         file.flush()
         model = fasttext.train_supervised(file.name, epoch=50, lr=1.0, thread=1, verbose=0)
     labels, _ = model.predict(lines(products))

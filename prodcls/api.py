@@ -1,13 +1,11 @@
 """What `import prodcls` offers: a classifier in the manner of scikit-learn."""
 
-import contextlib
 import dataclasses
-import logging
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,33 +14,28 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from prodcls.config import ReadOptions, Resources, Settings
+from prodcls.config import ReadOptions, Resources
 from prodcls.data import frames
 from prodcls.ensemble.decoding import Prediction, prediction_table
 from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
+from prodcls.library_setup import libraries_set_up
 from prodcls.progress import Progress
-from prodcls.recipes import recipe_settings
 from prodcls.runs import versioned
 from prodcls.runs.layout import RunDir
+from prodcls.runs.model_manifest import ModelManifest
+from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.taxonomy import format_path
-from prodcls.workflows.model_training import model_request, train_model
+from prodcls.workflows.model_training import choose_settings, model_request, train_model
 from prodcls.workflows.prediction import predict_in_chunks
 
 __all__ = ["ProductClassifier", "UserError"]
 
 
-@contextlib.contextmanager
-def _root_logger_kept() -> Iterator[None]:
-    """TensorFlow logs through absl, which would configure a root logger that has no handler."""
-    stand_in = None if logging.root.handlers else logging.lastResort
-    if stand_in:
-        logging.root.addHandler(stand_in)
-    try:
-        yield
-    finally:
-        if stand_in:
-            logging.root.removeHandler(stand_in)
+# A loaded model up to this size is copied, so that it outlives changes to its folder.
+_MOST_COPIED_BYTES = 2 * 10**9
+# Keeps the best class ahead in `predict_proba`, even for an empty text.
+_LEAST_TRUST = 1e-6
 
 
 class ProductClassifier(ClassifierMixin, BaseEstimator):
@@ -53,11 +46,17 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         name_column, description_column: Needed only if the columns have unusual names.
         category_columns: Where the labels are in `X`, for `fit` without `y`.
         extra_columns: More text to learn from.
+        taxonomy: A taxonomy file that the labels must follow. They may then be its ids.
         settings: Overrides the recipe, as in `{"epochs": 2}`.
         exact: Run every member on every product in float32, which is slower.
 
     Attributes:
         classes_: The labels, sorted. They are the columns of `predict_proba`.
+        feature_names_in_, n_features_in_: The columns of the DataFrame that `fit` was given.
+
+    Example:
+        model = ProductClassifier().fit(products[["name", "description"]], products["category"])
+        model.predict_table(["Waterproof hiking boots"], top_k=3)
     """
 
     def __init__(
@@ -68,6 +67,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         description_column: str = "",
         category_columns: Sequence[str] = (),
         extra_columns: Sequence[str] = (),
+        taxonomy: str | os.PathLike[str] = "",
         settings: dict[str, Any] | None = None,
         exact: bool = False,
     ) -> None:
@@ -76,98 +76,131 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         self.description_column = description_column
         self.category_columns = category_columns
         self.extra_columns = extra_columns
+        self.taxonomy = taxonomy
         self.settings = settings
         self.exact = exact
 
-    @_root_logger_kept()
-    def fit(self, X: Any, y: Any = None) -> "ProductClassifier":
+    @libraries_set_up()
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "ProductClassifier":
         """Trains as `prodcls train` does.
 
         Args:
             X: A DataFrame of products, or a sequence of names.
             y: A label for each row: a path such as `"A > B"`, a list of steps or a number. Or a
                 column for each level. Rows with an empty label are unlabelled.
+            sample_weight: How much each row counts, relative to the others. 0 leaves it out.
         """
-        settings = Settings.from_dict(recipe_settings(self.recipe) | (self.settings or {}))
-        catalogue, own_labels = frames.read_labelled(X, y, self._read_options())
+        catalogue, own_labels = frames.read_labelled(X, y, self._read_options(), sample_weight)
+        settings = choose_settings(self.recipe, self.settings or {}, catalogue)
         folder = self._scratch_folder()
         taxonomy = train_model(folder, model_request(catalogue, settings), Resources()).run.taxonomy
-        if own_labels:
-            versioned.write_json(
-                folder.classes, {"labels": [own_labels[e] for e in taxonomy.classes]}
-            )
+        labels = [own_labels.get(path, format_path(path)) for path in taxonomy.classes]
+        has_names = isinstance(X, pd.DataFrame) and all(isinstance(c, str) for c in X.columns)
+        feature_names = list(X.columns) if has_names else None
+        versioned.write_json(folder.classes, {"labels": labels, "feature_names": feature_names})
         return self._open(folder)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each product's category, spelled as in `y`."""
+        """Returns each product's category, as it was written in `y`."""
         classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
         return self.classes_[np.argsort(self._class_order)[classes]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """[products, classes_]. Empty and unfamiliar texts tend to equal probabilities."""
+        """Returns [products, classes_]. Empty and unfamiliar texts tend to equal probabilities."""
 
         def probabilities(prediction: Prediction) -> np.ndarray:
-            classes = prediction.probabilities.astype(np.float64)
-            trust = prediction.trust[:, None]
-            classes = trust * classes + (1 - trust) / classes.shape[1]
-            return (classes / classes.sum(axis=1, keepdims=True))[:, self._class_order]
+            values = prediction.probabilities.astype(np.float64)
+            # A vote may choose a class that is not the most probable. It then takes that lead.
+            rows = np.arange(len(values))
+            values[rows, prediction.classes] = values.max(axis=1) * (1 + _LEAST_TRUST)
+            trust = np.maximum(prediction.trust[:, None].astype(np.float64), _LEAST_TRUST)
+            values = trust * values + (1 - trust) / values.shape[1]
+            return (values / values.sum(axis=1, keepdims=True))[:, self._class_order]
 
         return np.concatenate(self._answers(X, probabilities))
 
     def predict_table(self, X: Any, top_k: int = 1, min_confidence: float = 0.0) -> pd.DataFrame:
-        """The columns that `prodcls predict` writes, with the index of `X` in place of `id`."""
+        """Returns the columns that `prodcls predict` writes, on the index of `X`."""
         tables = self._answers(
             X, lambda prediction: prediction_table(prediction, top_k, min_confidence)
         )
         return pd.concat(tables).set_axis(frames.as_frame(X).index)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of labelled products whose whole path is right."""
+        """Returns the share of labelled products whose whole path is right."""
         classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
-        is_right = frames.matches(y, self._predictor.taxonomy.paths(classes))
+        predicted = self._predictor.taxonomy.paths(classes)
+        is_right = frames.matches(y, predicted, self._read_options().taxonomy)
         return float(np.ma.average(is_right, weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Writes a model folder, which the command line opens too."""
         check_is_fitted(self)
         folder = RunDir(Path(path).expanduser())
-        if folder.path.resolve() == self._folder.path:
-            return
+        if folder.model.exists() and self._origin == (
+            folder.path.resolve(),
+            folder.model.read_bytes(),
+        ):
+            return  # It was loaded from there.
         with folder.locked():
-            folder.refuse_if_foreign()
+            move_incoming(folder)
+            folder.refuse_if_foreign(self._predictor.manifest.kind)
             if folder.contents() and not overwrite:
                 raise UserError(f"{path} already holds a model. Pass overwrite=True to replace it.")
-            folder.copy_from(self._folder)
+            drop_replacement(folder)
+            try:
+                self._folder.copy_to(RunDir(folder.replacement))
+                commit_replacement(folder)
+            finally:
+                drop_replacement(folder)
 
     @classmethod
-    @_root_logger_kept()
+    @libraries_set_up()
     def load(cls, path: str | os.PathLike[str], exact: bool = False) -> "ProductClassifier":
         """Opens a model or a finished run, whether Python or the command line made it."""
-        loaded = cls(exact=exact)._open(RunDir(Path(path).expanduser().resolve()))
-        manifest = loaded._predictor.manifest
-        loaded._predictor.load_members()
+        folder = RunDir(Path(path).expanduser().resolve())
+        manifest = ModelManifest.read(folder)
         settings = dataclasses.asdict(manifest.settings)
-        return loaded.set_params(settings=settings, extra_columns=manifest.columns.extra)
+        loaded = cls(settings=settings, extra_columns=manifest.columns.extra, exact=exact)
+        loaded._open(folder)._predictor.load_members()
+        if folder.weight_bytes(manifest.jobs) <= _MOST_COPIED_BYTES:
+            loaded._folder = loaded._scratch_folder()
+            folder.copy_to(loaded._folder)
+        return loaded
 
     def _open(self, folder: RunDir) -> "ProductClassifier":
         self._folder = folder
         self._predictor = Predictor(folder, self.exact)
+        self._origin = (folder.path, folder.model.read_bytes())
         labels = list(map(format_path, self._predictor.taxonomy.classes))
+        feature_names = None
         if folder.classes.exists():
-            labels = versioned.read_json(folder.classes)["labels"]
-        by_class = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-        self._class_order = np.argsort(by_class)
-        self.classes_ = by_class[self._class_order]
+            stored = versioned.read_json(folder.classes)
+            with versioned.reading(folder.classes):
+                labels = stored["labels"]
+                feature_names = stored["feature_names"]
+        # Numbers sort as numbers, and before any strings.
+        keys = [(isinstance(label, str), label) for label in labels]
+        self._class_order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
+        has_strings = any(is_string for is_string, _ in keys)
+        self.classes_ = np.array(labels, object if has_strings else None)[self._class_order]
+        for name in ("feature_names_in_", "n_features_in_"):  # They may be an earlier fit's.
+            self.__dict__.pop(name, None)
+        if feature_names:
+            self.feature_names_in_ = np.array(feature_names, object)
+            self.n_features_in_ = len(feature_names)
         return self
 
     def _read_options(self) -> ReadOptions:
         names = ("name_column", "description_column", "category_columns", "extra_columns")
-        return ReadOptions.from_dict({name: getattr(self, name) for name in names})
+        columns = {name: getattr(self, name) for name in names}
+        return ReadOptions.from_dict(columns | {"taxonomy": os.fspath(self.taxonomy or "")})
 
-    @_root_logger_kept()
+    @libraries_set_up()
     def _answers(self, X: Any, answer: Callable[[Prediction], Any]) -> list[Any]:
         check_is_fitted(self)
-        products = frames.read_texts(X, self._read_options(), self._predictor.manifest.columns)
+        options = dataclasses.replace(self._read_options(), taxonomy="", category_columns=())
+        products = frames.read_texts(X, options, self._predictor.manifest.columns)
         if self._predictor.exact != self.exact:  # It was changed by `set_params`.
             self._predictor = Predictor(self._folder, self.exact)
         chunks = predict_in_chunks(
@@ -184,10 +217,15 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
     # joblib moves fitted estimators between processes, where the scratch folder would be gone.
     def __getstate__(self) -> dict[str, Any]:
         files = self._folder.read_files() if hasattr(self, "classes_") else {}
-        return {"parameters": self.get_params(), "files": files}
+        # Such as scikit-learn's requests for metadata.
+        others = {
+            k: v for k, v in vars(self).items() if k not in ("_folder", "_predictor", "_origin")
+        }
+        return {"parameters": self.get_params(), "files": files, "others": others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         ProductClassifier.__init__(self, **state["parameters"])
+        self.__dict__.update(state.get("others", {}))
         if state["files"]:
             folder = self._scratch_folder()
             folder.write_files(state["files"])

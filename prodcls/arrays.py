@@ -51,6 +51,14 @@ class ArrayOps:
         """Returns the same columns of every row."""
         return np.take(x, columns, axis=-1)
 
+    def pick(self, x: Array, columns: Array) -> Array:
+        """Returns one value of each row, from that row's own column."""
+        return x[np.arange(len(x)), columns]
+
+    def stack(self, columns: list[Array]) -> Array:
+        """Puts vectors side by side, as the columns of a matrix."""
+        return np.stack(columns, axis=-1)
+
     def times_sparse(self, x: Array, matrix: sparse.sparray) -> Array:
         """Returns `x @ matrix`."""
         return x @ matrix

@@ -96,6 +96,9 @@ class Settings(Options):
     min_held_out: int = _option(
         0, "Train only as many folds as hold out this many products; 0 trains all.", at_least=0
     )
+    group_variants: bool = _option(
+        False, "In folds and scores, take near-copies within a category for one product."
+    )
     rounds: int = _option(1, "2 trains again with pseudo labels.", at_least=1, at_most=2)
     pseudo_min_confidence: float = _option(
         0.0, "The least confidence of a pseudo label.", at_least=0, at_most=1

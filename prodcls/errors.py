@@ -7,3 +7,7 @@ class UserError(ValueError):
 
 class JobError(RuntimeError):
     """A job failed through no mistake in the input. The same command resumes it."""
+
+
+class NewerFormatError(UserError):
+    """A stored file comes from a later release. Unlike a damaged one, it is not to be replaced."""

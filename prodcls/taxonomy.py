@@ -80,6 +80,10 @@ class Taxonomy:
         """Returns each path's place in `classes`."""
         return np.array([self._class_numbers[path] for path in paths], dtype=np.int32)
 
+    def known_class_numbers(self, paths: Iterable[CategoryPath]) -> list[int]:
+        """Returns the place of each path that is a class, and leaves the others out."""
+        return [self._class_numbers[path] for path in paths if path in self._class_numbers]
+
     def paths(self, classes: Iterable[int]) -> list[CategoryPath]:
         """Returns the path of each class number."""
         return [self.classes[number] for number in classes]

@@ -38,3 +38,11 @@ def blended_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blended_model")
     ok("train", train=SAMPLE / "train.csv", model_dir=folder, encoder=BERT_TINY, min_held_out=100)
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_model(tmp_path_factory):
+    """What `train` makes of a small catalogue with no flag."""
+    folder = tmp_path_factory.mktemp("small_model")
+    ok("train", train=SAMPLE / "train.csv", model_dir=folder)
+    return folder

@@ -23,6 +23,7 @@ from prodcls.taxonomy import Taxonomy
 
 SAMPLE = Path(prodcls.__file__).parent / "sample"
 ROOT = Path(__file__).parent.parent
+CONFIDENCE_CASES = Path(__file__).parent / "cases/confidence"
 STORED = Path(__file__).parent / "stored"
 BERT_TINY = "google/bert_uncased_L-2_H-128_A-2"
 

@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -112,3 +113,61 @@ def test_mistakes_are_value_errors():
 def test_the_callers_process_is_left_as_it_was(toy_bert):
     result = python("-c", NO_TRACE, SAMPLE / "train.csv", toy_bert)
     assert result.returncode == 0, result.stderr[-3000:]
+    assert result.stderr == ""
+
+
+def test_python_shows_no_start_up_noise(small_model):
+    code = f"import prodcls; prodcls.ProductClassifier.load({str(small_model)!r}).predict(['Mug'])"
+    environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    result = python("-c", code, env=environment)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_numbers_among_strings_come_back_as_they_went_in(tmp_path):
+    codes = {"Electronics": 10, "Home": 2, "Pets": "7"}
+    labels = [codes.get(top, top) for top in TRAIN["category"].str.split(" > ").str[0]]
+    quick().fit(TRAIN[TEXT], labels).save(tmp_path)
+    model = ProductClassifier.load(tmp_path)
+    assert model.classes_.tolist()[:3] == [2, 10, "7"]
+    assert np.mean(model.predict(TRAIN) == np.array(labels, object)) > 0.99
+    assert (list(model.feature_names_in_), model.n_features_in_) == (TEXT, 2)
+    assert not hasattr(
+        model.set_params(settings={"members": "lexical"}).fit(list(TRAIN["name"]), labels),
+        "feature_names_in_",
+    )
+
+
+def test_predict_agrees_with_predict_proba_on_unfamiliar_text(fitted):
+    texts = ["", "xkqzv wjfpt", "?!", "茶杯", "Product"]
+    most_probable = fitted.classes_[fitted.predict_proba(texts).argmax(axis=1)]
+    assert list(most_probable) == list(fitted.predict(texts))
+
+
+def test_labels_may_be_a_taxonomys_ids(tmp_path):
+    ids = {path: 100 + n for n, path in enumerate(sorted(set(TRAIN["category"])))}
+    (tmp_path / "tree.txt").write_text("".join(f"{id} - {path}\n" for path, id in ids.items()))
+    labels = TRAIN["category"].map(ids)
+    model = quick(taxonomy=tmp_path / "tree.txt").fit(TRAIN[TEXT], labels)
+    assert model.score(TRAIN[TEXT], labels) == (model.predict(TRAIN[TEXT]) == labels).mean() > 0.99
+    assert (model.predict_table(TRAIN[TEXT])["category"] == TRAIN["category"]).mean() > 0.99
+
+
+@pytest.mark.parametrize("member", ["lexical", "embedding", "mean"])
+def test_the_heavier_of_two_conflicting_labels_wins(member, toy_bert):
+    names = ["wireless headphones", "hiking boots", "dog", "cat food", "coffee", "desk lamp"]
+    texts = [f"{name} {word}" for name in names for word in ("for", "with")] * 2 + ["gone"]
+    settings = {"members": member, "encoder": str(toy_bert), "min_held_out": 1, "folds": 12}
+    settings |= {"learning_rate": 1e-2, "epochs": 20}
+    for weights, winner in (([9, 1], "A"), ([1, 9], "B")):
+        model = ProductClassifier("lexical", settings=settings, exact=True)
+        model.fit(texts, [*"A" * 12, *"B" * 12, "C"], sample_weight=[*np.repeat(weights, 12), 0])
+        assert (set(model.predict(texts[:12])), list(model.classes_)) == ({winner}, ["A", "B"])
+
+
+def test_a_pickle_answers_as_the_original_after_its_folder_has_changed(fitted, tmp_path):
+    fitted.save(tmp_path)
+    loaded = ProductClassifier.load(tmp_path)
+    quick().fit(TRAIN[TEXT], TRAIN["category"].str[0]).save(tmp_path, overwrite=True)
+    copy = pickle.loads(pickle.dumps(loaded))
+    np.testing.assert_array_equal(copy.predict_proba(TEST), fitted.predict_proba(TEST))
+    assert list(copy.feature_names_in_) == TEXT

@@ -31,6 +31,7 @@ class Arguments:
         self._required: list[str] = []
         self._names: list[str] = []
         self._for_study = False
+        self.overrides: dict[str, Any] = {}  # The settings on the command line itself.
         self.word_limit = 0
         self.words: list[str] = []
 
@@ -61,6 +62,7 @@ class Arguments:
         try:
             self.words = self._values([self._command, *words])[1:]
             if "recipe" in self._values and self["recipe"]:
+                self.overrides = self.given_options(Settings)
                 recipe = recipes.recipe_flags(self["recipe"], self._for_study)
                 self._values([self._command, *recipe, *words])
         except flags.Error as error:

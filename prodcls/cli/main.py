@@ -14,6 +14,7 @@ from collections.abc import Sequence
 import prodcls
 from prodcls.cli.arguments import Arguments
 from prodcls.errors import JobError, UserError
+from prodcls.library_setup import libraries_set_up
 
 COMMANDS = {
     "inspect": "Show what is read from a catalogue.",
@@ -85,14 +86,9 @@ def run(words: Sequence[str]) -> int:
 
 def main() -> None:
     """The entry point of `prodcls`: sets the process up, runs the command and exits."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # Otherwise TensorFlow takes all of a GPU's memory at the start.
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
     # A product's name may have letters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Unwinding stops child jobs and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(run(sys.argv[1:]))
+    with libraries_set_up():
+        sys.exit(run(sys.argv[1:]))

@@ -30,12 +30,16 @@ def score_table(rows: Mapping[str, Scores]) -> str:
 def print_held_out(merged: MergedRound) -> None:
     """Prints a round's held-out scores, and from which confidence to trust it."""
     which = f", round {merged.round}" if merged.run.settings.rounds > 1 else ""
-    print(f"\nWeighted F1 on {counted(len(merged.run.held_out), 'held-out product')}{which}:")
+    count = len(merged.held_out.products)
+    variants = len(merged.run.held_out) - count
+    left_out = f", without their {counted(variants, 'variant')}" if variants else ""
+    print(f"\nWeighted F1 on {counted(count, 'held-out product')}{left_out}{which}:")
     print(score_table(merged.scores()))
     if merged.merger.method == "blend" and len(merged.run.settings.members) > 1:
         weights = {name: merged.merger.weights.get(name, 0) for name in merged.run.settings.members}
         print("Blend weights: " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items()))
     print(
-        merged.operating_point
-        or f"No confidence threshold placed enough of them with {TARGET_ACCURACY:.0%} accuracy."
+        merged.assurance.point
+        or f"These labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence, so "
+        "`predict --fill` will fill nothing unless it is given --min_confidence."
     )

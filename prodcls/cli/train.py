@@ -6,8 +6,9 @@ from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import print_held_out
 from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
+from prodcls.recipes import recipe_names
 from prodcls.runs.layout import RunDir
-from prodcls.workflows.model_training import model_request, train_model
+from prodcls.workflows.model_training import choose_settings, model_request, train_model
 
 
 def define(arguments: Arguments) -> None:
@@ -22,12 +23,17 @@ def define(arguments: Arguments) -> None:
 def run(arguments: Arguments) -> None:
     options = arguments.options(ReadOptions)
     settings = arguments.options(Settings)
+    folder = RunDir(arguments.path("model_dir"))
     catalogue = read_catalogue(arguments.paths("train"), options)
+    if arguments["recipe"] in recipe_names():  # The user's own file is taken as it is.
+        to_resume = None if arguments["overwrite"] else folder
+        settings = choose_settings(arguments["recipe"], arguments.overrides, catalogue, to_resume)
     more = None
     if arguments["unlabelled"]:
         more = read_unlabelled(arguments.paths("unlabelled"), options, catalogue.columns)
+        if arguments.overrides.get("rounds") == 1:
+            raise arguments.error("--unlabelled serves a second round, which --rounds=1 rules out")
         settings = dataclasses.replace(settings, rounds=2)
-    folder = RunDir(arguments.path("model_dir"))
     request = model_request(catalogue, settings, more)
     print_held_out(
         train_model(folder, request, arguments.options(Resources), arguments["overwrite"])

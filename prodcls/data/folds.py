@@ -1,4 +1,4 @@
-"""Stratified folds that keep copies of one text together."""
+"""Stratified folds that keep the variants of one product together."""
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,18 @@ EVERY_FOLD = -1
 
 
 def text_keys(products: pd.DataFrame) -> pd.Series:
+    """Returns a key for each product, which copies of one text share."""
     pairs = zip(products["name"], products["description"], strict=True)
     return pd.Series([text_key(name, description) for name, description in pairs], dtype=object)
 
 
-def assign_folds(products: pd.DataFrame, classes: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Gives each product a fold. Classes smaller than `folds` go to the emptiest folds."""
-    groups, _ = pd.factorize(text_keys(products))
+def assign_folds(groups: np.ndarray, classes: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Gives each product a fold. Classes smaller than `folds` go to the emptiest folds.
+
+    Args:
+        groups: A number for each product. Those with one number share a fold.
+    """
+    groups, _ = pd.factorize(groups)
     _, first_rows, sizes = np.unique(groups, return_index=True, return_counts=True)
     group_classes = classes[first_rows]
     shuffled = np.random.default_rng(seed).permutation(len(sizes))

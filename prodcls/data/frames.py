@@ -43,10 +43,11 @@ def _label_frame(labels: Any, rows: int) -> pd.DataFrame:
 
 
 def read_labelled(
-    products: Any, labels: Any, options: ReadOptions
+    products: Any, labels: Any, options: ReadOptions, weights: Any = None
 ) -> tuple[Catalogue, dict[CategoryPath, Any]]:
     """Returns the catalogue and, if the labels are strings or numbers, each path's usual one."""
     frame = as_frame(products).reset_index(drop=True)
+    weights = None if weights is None else _checked_weights(weights, len(frame))
     if labels is not None:
         given = _label_frame(labels, len(frame))
         frame = pd.concat([frame, given], axis=1)
@@ -57,10 +58,27 @@ def read_labelled(
     if labels is not None:  # They were no column of the caller's, so there is none to remember.
         columns = dataclasses.replace(catalogue.columns, category=())
         catalogue = dataclasses.replace(catalogue, columns=columns)
+    paths = catalogue.products["path"]
+    if weights is not None:
+        kept = catalogue.products.assign(weight=weights / weights[weights > 0].mean())[weights > 0]
+        catalogue = dataclasses.replace(catalogue, products=kept.reset_index(drop=True))
     if len(reader.columns.category) > 1:
         return catalogue, {}
     cells = frame.iloc[:, reader.table.columns.index(reader.columns.category[0])]
-    return catalogue, _usual_labels(catalogue.products["path"], cells)
+    return catalogue, _usual_labels(paths, cells)
+
+
+def _checked_weights(given: Any, rows: int) -> np.ndarray:
+    weights = np.asarray(given, np.float64)
+    if (
+        weights.shape != (rows,)
+        or not (np.isfinite(weights) & (weights >= 0)).all()
+        or not weights.any()
+    ):
+        raise UserError(
+            f"sample_weight needs a number from 0 up for each row of X ({rows:,}), and not all 0."
+        )
+    return weights
 
 
 def _usual_labels(paths: pd.Series, cells: pd.Series) -> dict[CategoryPath, Any]:
@@ -69,15 +87,18 @@ def _usual_labels(paths: pd.Series, cells: pd.Series) -> dict[CategoryPath, Any]
         for path, cell in zip(paths, cells, strict=True)
         if path
     ]
-    if not any(all(isinstance(cell, kind) for _, cell in pairs) for kind in (str, Real)):
+    if not all(isinstance(cell, str | Real) for _, cell in pairs):
         return {}
     return dict(pair for pair, _ in reversed(Counter(pairs).most_common()))
 
 
-def matches(labels: Any, predicted: Sequence[CategoryPath]) -> np.ma.MaskedArray:
-    """Whether each label names the predicted path, masked where there is no label."""
+def matches(labels: Any, predicted: Sequence[CategoryPath], taxonomy: str) -> np.ma.MaskedArray:
+    """Returns whether each label names the predicted path, masked where there is no label."""
     frame = _label_frame(labels, len(predicted))
-    options = ReadOptions(category_columns=tuple(frame.columns))
-    gold = [row.path for row in ProductReader("y", read_frame(frame), options, wanted="labels")]
-    same = [path_key(true) == path_key(guess) for true, guess in zip(gold, predicted, strict=True)]
-    return np.ma.array(same, mask=[not path for path in gold])
+    options = ReadOptions(category_columns=tuple(frame.columns), taxonomy=taxonomy)
+    gold = list(ProductReader("y", read_frame(frame), options, wanted="labels"))
+    same = [
+        path_key(guess) in map(path_key, (product.path, *product.other_paths))
+        for product, guess in zip(gold, predicted, strict=True)
+    ]
+    return np.ma.array(same, mask=[not product.path for product in gold])

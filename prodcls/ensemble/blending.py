@@ -20,6 +20,9 @@ _PRIOR_FLOOR_MASS = 0.01
 _HIGH_FLOOR_LOG = 4.0
 # A member must raise the log-likelihood by this much: a likelihood-ratio test at about 5%.
 _LEAST_GAIN = 3.0
+# Fewer held-out products than this cannot show such a gain, so a member need only do no harm.
+_ENOUGH_PRODUCTS = 200
+_LEAST_GAIN_ON_FEW = -1.0
 
 
 class Blend(NamedTuple):
@@ -91,14 +94,15 @@ def fit_blend(scores: np.ndarray, classes: np.ndarray) -> tuple[list[int], Blend
 
     Args:
         scores: [members, products, classes], log-probabilities.
-        ends: [products], the true classes.
+        classes: [products], the true classes.
     """
     scores, kept = scores.astype(np.float64), list(range(len(scores)))
     blend, loss = _fit(scores, classes)
+    least_gain = _LEAST_GAIN if len(classes) >= _ENOUGH_PRODUCTS else _LEAST_GAIN_ON_FEW
     for member in reversed(kept[1:]):
         others = [other for other in kept if other != member]
         blend_without, loss_without = _fit(scores[others], classes)
-        if loss_without - loss < _LEAST_GAIN:
+        if loss_without - loss < least_gain:
             kept = others
             blend = blend_without
             loss = loss_without

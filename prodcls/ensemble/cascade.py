@@ -1,13 +1,15 @@
 """Decides when the quickest member may answer alone, which saves running the others."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.taxonomy import Taxonomy
 
 _THRESHOLDS = (0.9, 0.93, 0.95, 0.97, 0.99)
 _FEWEST_PRODUCTS = 200
@@ -26,12 +28,20 @@ class Cascade:
         """The member that answers first."""
         return next(iter(self.merger.weights))
 
+    def predict(
+        self, taxonomy: Taxonomy, first: Probabilities, blend: Callable[[np.ndarray], Prediction]
+    ) -> Prediction:
+        """Answers from the first member's scores, and from `blend(rows)` where those are unsure."""
+        alone = self.merger.merge(taxonomy, {self.member: first})
+        unsure = np.flatnonzero(alone.confidence < self.threshold)
+        return alone.with_rows(unsure, blend(unsure)) if len(unsure) else alone
+
 
 def fit_cascade(
-    member: str, held_out: Mapping[str, Probabilities], classes: np.ndarray, blended: Prediction
+    member: str, held_out: Mapping[str, Probabilities], labels: HeldOutLabels, blended: Prediction
 ) -> Cascade | None:
     """Takes the lowest threshold above which the blend hardly ever gave another answer."""
-    merger = Merger.fit("blend", blended.taxonomy, {member: held_out[member]}, classes)
+    merger = Merger.calibrate("blend", blended.taxonomy, {member: held_out[member]}, labels)
     alone = merger.merge(blended.taxonomy, held_out)
     for threshold in _THRESHOLDS:
         is_changed = (alone.classes != blended.classes)[alone.confidence >= threshold]

@@ -3,13 +3,16 @@
 import dataclasses
 import functools
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from prodcls.arrays import NUMPY, Array, ArrayOps
 from prodcls.ensemble.blending import Blend, fit_blend
 from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.ensemble.trust import TrustModel
 from prodcls.ensemble.voting import average, descend
 from prodcls.taxonomy import Taxonomy
 
@@ -27,9 +30,10 @@ class Merger:
     Attributes:
         method: `blend` takes the most probable whole path under a `Blend` of the members. `vote`
             takes the paper's vote, and its confidence from a `Blend` of one: the members' mean.
-        weights: For each member that has a say.
+        weights: For each member that the merge uses.
         familiar: For each of them, the familiarity at which a text is fully trusted.
         sharpness, floor, power: The rest of the `Blend`.
+        trust_model: Scales the confidence by the members' evidence, if they give any.
     """
 
     method: str
@@ -38,6 +42,44 @@ class Merger:
     sharpness: list[float]
     floor: float
     power: float
+    trust_model: TrustModel | None = None
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Merger":
+        """Rebuilds a merger from what `dataclasses.asdict` made of it."""
+        fields = dict(stored)
+        trust_model = fields.pop("trust_model")
+        return cls(**fields, trust_model=trust_model and TrustModel(**trust_model))
+
+    @classmethod
+    def calibrate(
+        cls,
+        method: str,
+        taxonomy: Taxonomy,
+        held_out: Mapping[str, Probabilities],
+        labels: HeldOutLabels,
+    ) -> "Merger":
+        """Fits the merge and, for a blend of members that give evidence, the trust in it."""
+        first = next(iter(held_out.values()))
+        classes = labels.closest_to(
+            taxonomy.class_log_probabilities(first.conditionals).argmax(axis=1)
+        )
+        if method == "vote" or all(member.evidence is None for member in held_out.values()):
+            return cls.fit(method, taxonomy, held_out, classes)
+        # The blend answers for the known classes, and the trust for all that lies outside them.
+        rows = np.flatnonzero(labels.is_seen) if labels.is_seen.any() else np.arange(len(classes))
+        merger = cls.fit(method, taxonomy, {k: v[rows] for k, v in held_out.items()}, classes[rows])
+        if not (signals := merger._signals(held_out)):
+            return cls.fit(method, taxonomy, held_out, classes)
+        prediction = merger.merge(taxonomy, held_out)
+        trust_model = TrustModel.fit(
+            signals,
+            prediction.classes,
+            prediction.confidence,
+            labels.is_right(prediction.classes),
+            labels.class_sizes,
+        )
+        return dataclasses.replace(merger, trust_model=trust_model)
 
     @classmethod
     def fit(
@@ -76,7 +118,13 @@ class Merger:
             classes = ops.argmax(probabilities)
         ratios = [members[name].familiarity / full for name, full in self.familiar.items()]
         trust = ops.minimum(functools.reduce(ops.maximum, ratios), 1.0) ** 2
+        if self.trust_model:
+            trust *= self.trust_model(self._signals(members), classes, ops)
         return Prediction(taxonomy, probabilities, classes, trust)
+
+    def _signals(self, members: Mapping[str, Probabilities]) -> list[Array]:
+        given = [members[name].evidence for name in self.weights]
+        return [x[:, column] for x in given if x is not None for column in range(x.shape[1])]
 
 
 def _scores(

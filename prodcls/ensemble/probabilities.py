@@ -1,11 +1,11 @@
 """What every member says about products."""
 
 import dataclasses
+from collections.abc import Iterable
 
 import numpy as np
 
 from prodcls.arrays import Array
-from prodcls.taxonomy import Taxonomy
 
 
 @dataclasses.dataclass(frozen=True)
@@ -15,24 +15,34 @@ class Probabilities:
     Attributes:
         conditionals: [products, edges], each edge's probability given its parent.
         familiarity: [products], the share of the text that the member recognises.
+        evidence: [products, signals], if the member gives any. Each signal grows with how much
+            the product is like the known products of the member's best class. Unlike a
+            probability, it stays low where no class fits. `TrustModel` reads it.
     """
 
     conditionals: Array
     familiarity: Array
+    evidence: Array | None = None
 
     def __len__(self) -> int:
         return len(self.familiarity)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Probabilities":
-        return Probabilities(self.conditionals[rows], self.familiarity[rows])
+        evidence = None if self.evidence is None else self.evidence[rows]
+        return Probabilities(self.conditionals[rows], self.familiarity[rows], evidence)
 
     @classmethod
-    def empty(cls, products: int, taxonomy: Taxonomy) -> "Probabilities":
-        """Returns zeros, for `fill` to set."""
-        conditionals = np.zeros((products, taxonomy.edge_count), np.float32)
-        return cls(conditionals, np.zeros(products, np.float32))
-
-    def fill(self, rows: np.ndarray | slice, part: "Probabilities") -> None:
-        """Sets the scores of the products `rows`."""
-        self.conditionals[rows] = part.conditionals
-        self.familiarity[rows] = part.familiarity
+    def assemble(
+        cls, count: int, parts: Iterable[tuple[np.ndarray | slice, "Probabilities"]]
+    ) -> "Probabilities":
+        """Puts each part at its rows among `count` products, holding one part at a time."""
+        arrays: dict[str, np.ndarray | None] = {}
+        for rows, part in parts:
+            for name, values in vars(part).items():
+                if values is None:  # A fold from before there was evidence leaves all without.
+                    arrays[name] = None
+                elif name not in arrays:
+                    arrays[name] = np.zeros((count, *values.shape[1:]), np.float32)
+                if (whole := arrays[name]) is not None:
+                    whole[rows] = values
+        return cls(**arrays)

@@ -11,14 +11,14 @@ from prodcls.taxonomy import ROOT, Taxonomy
 
 def average(folds: Iterable[Probabilities]) -> Probabilities:
     """Returns the mean of the folds, holding one of them at a time."""
-    conditionals: Array = 0
-    familiarity: Array = 0
+    totals: dict[str, Array] = {}
     count = 0
     for fold in folds:
-        conditionals += fold.conditionals
-        familiarity += fold.familiarity
         count += 1
-    return Probabilities(conditionals / count, familiarity / count)
+        for name, values in vars(fold).items():
+            total = totals.get(name, 0)
+            totals[name] = None if values is None or total is None else total + values
+    return Probabilities(**{k: None if v is None else v / count for k, v in totals.items()})
 
 
 def descend(taxonomy: Taxonomy, members: Sequence[Array], ops: ArrayOps = NUMPY) -> Array:

@@ -1,14 +1,18 @@
 """How well confidence foretells being right."""
 
 import dataclasses
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 TARGET_ACCURACY = 0.95
 _BINS = 10
-# Fewer products than this cannot show 95%.
+# The curve leaves out points with fewer products than this, which would be noise.
 _LEAST_PLACED = 20
+# Where held-out products are all easy, a threshold of zero would let anything through.
+_LOWEST_THRESHOLD = 0.5
+_OFFERED_THRESHOLDS = (0.9, 0.7, 0.5)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,22 +45,72 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     )
 
 
-def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[OperatingPoint]:
+def coverage_curve(
+    confidence: np.ndarray, right: np.ndarray, least_placed: int = _LEAST_PLACED
+) -> list[OperatingPoint]:
     """A point for each threshold in hundredths, from 0 up, that places enough products."""
     points = []
     for threshold in np.arange(101) / 100:
         placed = confidence >= threshold
-        if placed.sum() >= _LEAST_PLACED:
+        if placed.sum() >= least_placed:
             accuracy = float(right[placed].mean())
             points.append(OperatingPoint(float(threshold), float(placed.mean()), accuracy))
     return points
 
 
 def operating_point(confidence: np.ndarray, right: np.ndarray) -> OperatingPoint | None:
-    """The lowest threshold that reaches the target accuracy, if any does.
+    """Returns the lowest threshold at which new products should be 95% right, if there is one.
 
-    It is never under 0.5: where held-out products are all easy, a threshold of zero would meet the
-    target and then let anything through.
+    The next product is counted as one more mistake, as in conformal risk control. That allows for
+    a small sample: 19 products must be placed with no mistake, 39 with one, and so on.
     """
-    points = coverage_curve(confidence, right)
-    return next((p for p in points if p.threshold >= 0.5 and p.accuracy >= TARGET_ACCURACY), None)
+    for point in coverage_curve(confidence, right, least_placed=1):
+        placed = round(point.coverage * len(right))
+        is_enough = round(point.accuracy * placed) / (placed + 1) >= TARGET_ACCURACY
+        if is_enough and point.threshold >= _LOWEST_THRESHOLD:
+            return point
+    return None
+
+
+@dataclasses.dataclass(frozen=True)
+class Assurance:
+    """What held-out products show about filling categories in.
+
+    Attributes:
+        point: The threshold for 95% accuracy, if the labels can vouch for one.
+        error_rates: For a few thresholds, the share of mistakes to expect from there up.
+    """
+
+    point: OperatingPoint | None
+    error_rates: list[tuple[float, float]]
+
+    @classmethod
+    def fit(cls, confidence: np.ndarray, right: np.ndarray) -> "Assurance":
+        """Measures both on held-out products. The rates follow the rule of succession."""
+        placed = {threshold: right[confidence >= threshold] for threshold in _OFFERED_THRESHOLDS}
+        rates = [(t, float((np.sum(~own) + 1) / (len(own) + 2))) for t, own in placed.items()]
+        return cls(operating_point(confidence, right), rates)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Assurance":
+        """Rebuilds what `dataclasses.asdict` made of it."""
+        return cls(stored["point"] and OperatingPoint(**stored["point"]), stored["error_rates"])
+
+
+class Offer(NamedTuple):
+    """What a threshold would fill among some new products, and about how many wrongly."""
+
+    threshold: float
+    filled: int
+    wrong: float
+
+
+def offers(assurance: Assurance, confidence: np.ndarray) -> list[Offer]:
+    """Estimates a few thresholds' mistakes, by the gloomier of confidence and held-out products."""
+    rates = dict(assurance.error_rates)
+    found: dict[int, Offer] = {}
+    for threshold in _OFFERED_THRESHOLDS:
+        placed = confidence[confidence >= threshold]
+        wrong = max(np.sum(1 - placed), rates.get(threshold, 0) * len(placed))
+        found.setdefault(len(placed), Offer(threshold, len(placed), float(wrong)))
+    return [offer for offer in found.values() if offer.filled]

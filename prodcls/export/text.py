@@ -47,8 +47,8 @@ class TextCleaner(tf.Module):
 
 def _numbered_characters(entities: tf.Tensor) -> tf.Tensor:
     bases = tf.where(tf.strings.regex_full_match(entities, "&#x.*"), 16, 10)
-    spelled = tf.strings.regex_replace(entities, "[&#x;]", "")
-    codes = tf.strings.unicode_decode(spelled, "UTF-8")[:, ::-1]
+    numerals = tf.strings.regex_replace(entities, "[&#x;]", "")
+    codes = tf.strings.unicode_decode(numerals, "UTF-8")[:, ::-1]
     codes = codes.to_tensor(ord("0"), shape=[None, _MOST_DIGITS])
     digits = tf.where(codes < ord("a"), codes - ord("0"), codes - ord("a") + 10)
     numbers = tf.reduce_sum(digits * bases[:, None] ** tf.range(_MOST_DIGITS), axis=1)

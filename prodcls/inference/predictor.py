@@ -2,18 +2,18 @@
 
 import gc
 
-import numpy as np
 import pandas as pd
 
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average
+from prodcls.evaluation.confidence import Assurance
 from prodcls.members.base import Member, MemberSpec
 from prodcls.members.kinds import kind_of
 from prodcls.runs import versioned
+from prodcls.runs.checksums import verify_checksums
 from prodcls.runs.layout import FolderKind, Job, JobDir, RunDir
 from prodcls.runs.model_manifest import ModelManifest
-from prodcls.taxonomy import Taxonomy
 
 # Past this many bytes of weights, as in the paper's 85 models, one is loaded at a time.
 _RESIDENT_BYTES = 2 * 10**9
@@ -36,7 +36,7 @@ class Predictor:
         self._folder = folder
         self.exact = exact
         self.manifest = ModelManifest.read(folder)
-        self.taxonomy = Taxonomy.from_json(versioned.read_json(folder.taxonomy))
+        self.taxonomy = versioned.read_taxonomy(folder.taxonomy)
         self._is_fast = not exact and self.manifest.kind == FolderKind.MODEL
         self._stays_loaded = folder.weight_bytes(self.manifest.jobs) <= _RESIDENT_BYTES
         self._loaded: dict[Job, Member] = {}
@@ -45,6 +45,11 @@ class Predictor:
     def chunk_size(self) -> int:
         """How many products to pass to `predict` at once."""
         return max(256, min(_MOST_PRODUCTS_AT_ONCE, _SCORES_AT_ONCE // self.taxonomy.edge_count))
+
+    @property
+    def assurance(self) -> Assurance:
+        """What the held-out products showed of the path that this predictor takes."""
+        return self.manifest.assurance if self._is_fast else self.manifest.exact_assurance
 
     def load_members(self) -> None:
         """Loads now what would otherwise be loaded at the first product."""
@@ -57,12 +62,11 @@ class Predictor:
         if not self._is_fast or cascade is None:
             return self._merge(products, {})
         first = self._score(cascade.member, products)
-        alone = cascade.merger.merge(self.taxonomy, {cascade.member: first})
-        unsure = np.flatnonzero(alone.confidence < cascade.threshold)
-        if len(unsure) == 0:
-            return alone
-        merged = self._merge(products.iloc[unsure], {cascade.member: first[unsure]})
-        return alone.with_rows(unsure, merged)
+        return cascade.predict(
+            self.taxonomy,
+            first,
+            lambda rows: self._merge(products.iloc[rows], {cascade.member: first[rows]}),
+        )
 
     def _merge(self, products: pd.DataFrame, known: dict[str, Probabilities]) -> Prediction:
         merger = self.manifest.merger
@@ -88,4 +92,5 @@ class Predictor:
 
 def load_member(spec: MemberSpec, folder: JobDir, fast: bool = False) -> Member:
     """Loads the member that a finished job stored."""
+    verify_checksums(folder.member)
     return kind_of(spec.name).member_class.load(spec, folder.member, fast)

@@ -44,7 +44,7 @@ class TrainingTask:
     """What one member is to learn, and where.
 
     Attributes:
-        products: A frame of `name`, `description`, `extra` and `path`.
+        products: A frame of `name`, `description`, `extra`, `path` and perhaps `weight`.
         held_out: The same columns, for early stopping. It may be empty.
         folder: A place for logs, and for state to resume from.
         label: Names the job in progress lines.
@@ -86,10 +86,13 @@ class Member(Protocol):
         """Learns from the task's products."""
 
     def score(self, products: pd.DataFrame) -> Probabilities:
-        """Scores a frame of `name`, `description` and `extra`. No row may affect another's."""
+        """Scores a frame of `name`, `description` and `extra`. No row may affect another's.
+
+        `Taxonomy.conditionals` turns probabilities of classes into those of edges.
+        """
 
     def save(self, folder: MemberDir, fast: bool = False) -> None:
-        """Writes the weights. With `fast`, also whatever makes a `fast` load quick."""
+        """Writes the weights into `folder.path`. With `fast`, also what a `fast` load needs."""
 
     @classmethod
     def load(cls, spec: MemberSpec, folder: MemberDir, fast: bool = False) -> Self:

@@ -20,7 +20,8 @@ class MemberKind:
         class_name: `module:Class`, a `Member`. It is imported on first use.
         is_baseline: It is quick and reads any language. Others must improve on it to join a
             blend, it answers first in the cascade, and `audit` uses it.
-        uses_encoder: It trains --encoder, on GPUs and on several workers where there are any.
+        uses_encoder: It reads --encoder, which is then fetched and pinned when a run starts.
+        fine_tunes: It trains in steps, which the workers of TF_CONFIG can share.
         check: Refuses settings that it cannot train with, before anything is written.
         estimate_bytes: The size of its weights, given the number of training products.
     """
@@ -28,6 +29,7 @@ class MemberKind:
     class_name: str
     is_baseline: bool = False
     uses_encoder: bool = False
+    fine_tunes: bool = False
     check: Callable[[MemberSpec], None] = lambda spec: None
     estimate_bytes: Callable[[MemberSpec, int], int] = lambda _, count: _BYTES_PER_PRODUCT * count
 
@@ -40,12 +42,18 @@ class MemberKind:
 _ENCODER = MemberKind(
     "prodcls.members.encoder.member:EncoderMember",
     uses_encoder=True,
+    fine_tunes=True,
     check=encoder.check_encoder,
     estimate_bytes=encoder.estimate_bytes,
 )
 KINDS = {
     **dict.fromkeys(REPRESENTATIONS, _ENCODER),
     "lexical": MemberKind("prodcls.members.lexical.member:LexicalMember", is_baseline=True),
+    "embedding": MemberKind(
+        "prodcls.members.embedding.member:EmbeddingMember",
+        uses_encoder=True,
+        estimate_bytes=encoder.estimate_bytes,
+    ),
 }
 
 

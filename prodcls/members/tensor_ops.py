@@ -49,6 +49,14 @@ class TensorOps(ArrayOps):
         return tf.gather(x, columns, axis=-1)
 
     @override
+    def pick(self, x: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+        return tf.gather(x, columns, batch_dims=1)
+
+    @override
+    def stack(self, columns: list[tf.Tensor]) -> tf.Tensor:
+        return tf.stack(columns, axis=-1)
+
+    @override
     def times_sparse(self, x: tf.Tensor, matrix: sparse.sparray) -> tf.Tensor:
         entries = matrix.tocoo()
         terms = tf.gather(tf.transpose(x), entries.row) * entries.data.astype(np.float32)[:, None]

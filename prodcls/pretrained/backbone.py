@@ -34,7 +34,7 @@ TOKENS_SPEC = Tokens(*[tf.TensorSpec([None, None], tf.int32)] * 3)
 class Encoded(NamedTuple):
     """An encoder's float32 outputs."""
 
-    class_tokens: list[tf.Tensor]  # For each layer, [batch, width].
+    class_tokens: list[tf.Tensor]  # Each layer's [CLS] or its like, [batch, width].
     pooled: tf.Tensor  # [batch, width]
     sequence: tf.Tensor | None  # The last layer, [batch, length, width], zero at padding.
 

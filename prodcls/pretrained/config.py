@@ -16,12 +16,14 @@ class EncoderConfig(abc.ABC):
         model_type: The family's name in `config.json`.
         supported: For keys that change the computation, the values that the backbone implements.
             The first is the default.
-        tokenizer_classes: The names on the hub of the tokenizer that the family's own equals.
+        hub_prefix: What the names of its weights start with, in a model that also has a head.
+        tokenizer_classes: The values of `tokenizer_class` on the hub that mean its tokenizer.
         special_tokens: Tokens that its vocabulary must have.
     """
 
     model_type: ClassVar[str]
     supported: ClassVar[dict[str, tuple[Any, ...]]]
+    hub_prefix: ClassVar[str]
     vocabulary_file: ClassVar[str]
     tokenizer_classes: ClassVar[tuple[str, ...]]
     special_tokens: ClassVar[tuple[str, ...]]
@@ -65,11 +67,12 @@ class Weight(NamedTuple):
     """One weight of an encoder, and its names in the published layouts.
 
     Attributes:
-        name, shape: As in the family's TF1 release. The backbone knows it by this name.
+        name, shape: As in the family's TF1 release, or in that style if it had none. The backbone
+            knows the weight by this name.
         hub_name: On the hub, without the model's prefix. With `{}` in it, the hub has one weight
             for each layer where the release stacks them.
         depth: 0 in the embeddings, N in the N-th transformer layer, and None in the pooler.
-        flipped: The backbone holds the release's first axis last.
+        flipped: The variable is [..., width] where the release is [width, ...].
         optional: Pretraining does not make it, so it starts at random if a checkpoint lacks it.
     """
 

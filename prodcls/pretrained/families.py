@@ -18,6 +18,7 @@ class Family(NamedTuple):
         tokenizer: A `Subwords` class.
         backbone: A `Backbone` class.
         model_garden: A function that makes the variables to train, as Model Garden's encoder.
+            A family that Model Garden lacks leaves it out, and trains plain variables.
         int8: A class that runs the backbone in int8, if the family has one.
     """
 
@@ -25,12 +26,12 @@ class Family(NamedTuple):
     list_weights: Callable[[Any], Iterator[Weight]]
     tokenizer: str
     backbone: str
-    model_garden: str
+    model_garden: str = ""
     int8: str = ""
 
 
 FAMILIES = {
-    "bert": Family(
+    BertConfig.model_type: Family(
         BertConfig,
         bert.list_weights,
         tokenizer="prodcls.pretrained.bert.tokenizer:WordPieces",
@@ -38,7 +39,7 @@ FAMILIES = {
         model_garden="prodcls.pretrained.bert.model_garden:create_variables",
         int8="prodcls.pretrained.bert.int8:Int8Bert",
     ),
-    "xlnet": Family(
+    XLNetConfig.model_type: Family(
         XLNetConfig,
         xlnet.list_weights,
         tokenizer="prodcls.pretrained.xlnet.tokenizer:SentencePieces",

@@ -52,6 +52,10 @@ class Subwords(abc.ABC):
     def frame(self, segments: list[tf.RaggedTensor]) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
         """Joins segments with the special tokens, and returns word ids and type ids."""
 
+    def special_token_count(self, segments: int) -> int:
+        """Returns how many tokens `frame` adds to that many segments."""
+        return segments + 1
+
 
 @dataclasses.dataclass(frozen=True)
 class TokenRows:
@@ -136,7 +140,8 @@ class Tokenizer:
             "description": [[extra, description]],
         }[self._input_mode]
         segments = [tf.concat(part, axis=1) for part in parts]
-        trimmed = text.WaterfallTrimmer(self._max_length - len(segments) - 1).trim(segments)
+        room = self._max_length - self.pieces.special_token_count(len(segments))
+        trimmed = text.WaterfallTrimmer(room).trim(segments)
         words, types = self.pieces.frame(trimmed)
         return words, types, self._familiarity(words)
 

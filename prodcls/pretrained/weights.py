@@ -72,9 +72,9 @@ def _is_unsaved_pooler(weight: Weight, pretrained: Pretrained) -> bool:
     return weight.depth is None and not pretrained.has_pooler
 
 
-def _plain_name(key: str) -> str:
+def _plain_name(key: str, prefix: str) -> str:
     """Drops the model's prefix, and takes today's names for a normalisation's weights."""
-    key = re.sub(r"^(bert|transformer)\.", "", key)
+    key = key.removeprefix(f"{prefix}.")
     return re.sub(r"\.gamma$", ".weight", re.sub(r"\.beta$", ".bias", key))
 
 
@@ -84,7 +84,8 @@ def _hub_reader(pretrained: Pretrained) -> _Reader:
         getters |= {key: functools.partial(file.get_tensor, key) for key in file.keys()}  # noqa: SIM118
     if not pretrained.safetensors:
         getters = {key: value.view for key, value in read_torch_file(pretrained.torch_file).items()}
-    getters = {_plain_name(key): get for key, get in getters.items()}
+    prefix = pretrained.config.hub_prefix
+    getters = {_plain_name(key, prefix): get for key, get in getters.items()}
 
     def read(weight: Weight) -> np.ndarray | None:
         layers = range(weight.shape[0] if weight.is_stacked else 1)
@@ -134,11 +135,11 @@ def save_backbone(backbone: Backbone, source: Pretrained, folder: Path) -> None:
 
 def save_tf1_backbone(backbone: Backbone, source: Pretrained, folder: Path) -> None:
     """Writes the layout of the family's original release."""
-    kind = source.config.model_type
+    model_type = source.config.model_type
     weights, values = zip(*_values(backbone, source), strict=True)
-    _save_description(source, files.tf1_config_path(folder, kind), source.config.tf1_keys())
+    _save_description(source, files.tf1_config_path(folder, model_type), source.config.tf1_keys())
     tf.raw_ops.SaveV2(
-        prefix=str(files.tf1_checkpoint_path(folder, kind)),
+        prefix=str(files.tf1_checkpoint_path(folder, model_type)),
         tensor_names=[weight.name for weight in weights],
         shape_and_slices=[""] * len(weights),
         tensors=list(values),

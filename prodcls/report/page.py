@@ -10,7 +10,7 @@ import pandas as pd
 
 from prodcls.config import Settings
 from prodcls.evaluation.breakdown import category_tree, confusions
-from prodcls.evaluation.confidence import TARGET_ACCURACY, calibration_error, operating_point
+from prodcls.evaluation.confidence import TARGET_ACCURACY, OperatingPoint, calibration_error
 from prodcls.evaluation.metrics import Comparison, Scores, interval
 from prodcls.report import plots
 from prodcls.report.templates import read_part, render_page
@@ -28,6 +28,7 @@ class Evidence:
         labelled_paths: The label of every product, held out or not.
         held_out: The columns `id`, `name`, `path`, `predicted` and `confidence`.
         member_scores: For each member, and last for their merge.
+        point: The threshold that `predict --fill` uses, if it has one.
     """
 
     title: str
@@ -37,6 +38,7 @@ class Evidence:
     member_scores: Mapping[str, Scores]
     member_weights: Mapping[str, float]
     histories: plots.Histories
+    point: OperatingPoint | None
 
 
 def _estimator(comparison: Comparison) -> Callable[..., tuple[float, float, float]]:
@@ -68,10 +70,9 @@ def render_report(evidence: Evidence) -> str:
         scores=comparison.scores(),
         estimate=_estimator(comparison),
         target=TARGET_ACCURACY,
-        point=operating_point(confidence, right),
         calibration_error=calibration_error(confidence, right),
         reliability_plot=plots.reliability_plot(confidence, right),
-        coverage_plot=plots.coverage_plot(confidence, right),
+        coverage_plot=plots.coverage_plot(confidence, right, evidence.point),
         loss_plot=histories and plots.training_plot(histories, "loss", "Training loss"),
         f1_plot=histories and plots.training_plot(histories, "f1", "Held-out mean F1", 100),
         tree=category_tree(evidence.labelled_paths, held_out),

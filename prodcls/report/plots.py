@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from prodcls.evaluation.confidence import (
     TARGET_ACCURACY,
+    OperatingPoint,
     coverage_curve,
-    operating_point,
     reliability,
 )
 
@@ -59,13 +59,13 @@ def reliability_plot(confidence: np.ndarray, right: np.ndarray) -> str:
     return data_url(axes)
 
 
-def coverage_plot(confidence: np.ndarray, right: np.ndarray) -> str:
+def coverage_plot(confidence: np.ndarray, right: np.ndarray, point: OperatingPoint | None) -> str:
     """Plots accuracy against the share of products that are placed."""
     axes = new_axes("Products placed, most confident first", "Whole path right")
     curve = coverage_curve(confidence, right)
     axes.axhline(TARGET_ACCURACY, linestyle="--", color=_GREY, label=f"{TARGET_ACCURACY:.0%}")
     axes.plot([p.coverage for p in curve], [p.accuracy for p in curve], ".-", color=_BLUE, ms=3)
-    if point := operating_point(confidence, right):
+    if point:
         label = f"Confidence {point.threshold:.2f}"
         axes.plot(point.coverage, point.accuracy, "o", color=_ORANGE, label=label)
     axes.set(xlim=(0, 1.02))

@@ -1,6 +1,7 @@
 """Writes files and folders so that each appears whole or not at all."""
 
 import contextlib
+import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,10 @@ def _staged(path: Path) -> Iterator[Path]:
         staging.mkdir(parents=True, exist_ok=True)
         yield staging / path.name
         (staging / path.name).replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # These name no file.
+            raise OSError(f"Could not write {path}: {os.strerror(error.errno)}.") from error
+        raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

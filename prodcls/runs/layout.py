@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import enum
+import filecmp
 import hashlib
 import re
 import shutil
@@ -41,12 +42,17 @@ def _refuse_if_foreign(manifest: Path, own: Iterable[Path], kind: str) -> None:
         raise UserError(f"{found[0]} is not part of a {kind}. Choose an empty folder.")
 
 
+def _same_bytes(first: Path, second: Path) -> bool:
+    return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
+
+
 class MemberDir:
     """The weights of a trained member. One that has an encoder keeps it in `encoder`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.encoder = path / "encoder"
+        self.checksums = path / "checksums.json"
 
     @property
     def size(self) -> int:
@@ -119,6 +125,7 @@ class RunDir:
         self.predictions = self.path / "predictions.csv"
         self.report = self.path / "report.html"
         self.replacement = self.path / ".replacement"
+        self.incoming = self.path / ".incoming"
 
     def round(self, number: int) -> Path:
         """Returns the folder of a round's jobs."""
@@ -137,19 +144,23 @@ class RunDir:
         """Returns the size of these jobs' weights."""
         return sum(self.job(job).member.size for job in jobs)
 
-    def locked(self) -> contextlib.AbstractContextManager[None]:
+    def locked(self, wait: bool = False) -> contextlib.AbstractContextManager[None]:
         """Keeps other processes out of the folder for the length of a `with` block."""
-        return _locked(self.path, wait=False)
+        return _locked(self.path, wait)
 
     def contents(self) -> list[Path]:
-        """What prodcls has written here. The file that marks a finished model comes last."""
-        files = [self.manifest, self.taxonomy, self.labelled, self.test, self.pseudo_labels]
-        own = [*files, self.round(1), self.round(2), self.predictions, self.classes, self.model]
+        """Lists what training has written here. The file that marks a finished model comes last."""
+        own = [self.manifest, self.taxonomy, self.labelled, self.test, self.pseudo_labels]
+        # A run's predictions are a copy of its last round's. Any others are the user's.
+        if any(_same_bytes(self.predictions, self.round_predictions(n)) for n in (1, 2)):
+            own.append(self.predictions)
+        own += [self.round(1), self.round(2), self.classes, self.model]
         return [path for path in own if path.exists()]
 
-    def refuse_if_foreign(self) -> None:
-        """Refuses a folder that has no manifest, but has a file with one of our names."""
-        _refuse_if_foreign(self.manifest, self.contents(), "run")
+    def refuse_if_foreign(self, kind: FolderKind) -> None:
+        """Refuses a folder that has no manifest, but has a file that this kind would write."""
+        predictions = [self.predictions] if kind == FolderKind.RUN else []
+        _refuse_if_foreign(self.manifest, [*self.contents(), *predictions], kind)
 
     def read_files(self) -> dict[str, bytes]:
         """Returns all that prodcls has written here, by relative path."""
@@ -161,31 +172,12 @@ class RunDir:
         for name, content in files.items():
             atomic.write_bytes(self.path / name, content)
 
-    def clear(self) -> None:
-        """Removes all that prodcls has written here."""
-        for path in reversed(self.contents()):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
-
-    def copy_from(self, other: "RunDir") -> None:
-        """Replaces the contents. The folder is not a finished model until all has arrived."""
-        self.clear()
-        for path in other.contents():
-            if path.is_dir():
-                shutil.copytree(path, self.path / path.name)
-            else:
-                with atomic.replacing(self.path / path.name) as temporary:
-                    shutil.copyfile(path, temporary)
-
-    def drop_replacement(self) -> None:
-        """Removes the folder in which `train --overwrite` builds the new model."""
-        # Renamed first, so that half of it is never taken for a model to resume.
-        doomed = self.replacement.with_suffix(".discarded")
-        shutil.rmtree(doomed, ignore_errors=True)
-        if self.replacement.exists():
-            shutil.rmtree(self.replacement.rename(doomed))
+    def copy_to(self, other: "RunDir") -> None:
+        """Copies the contents into a folder that has none."""
+        other.path.mkdir(parents=True, exist_ok=True)
+        for path in self.contents():
+            copy = shutil.copytree if path.is_dir() else shutil.copyfile
+            copy(path, other.path / path.name)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from prodcls.data.folds import EVERY_FOLD
-from prodcls.errors import UserError
+from prodcls.errors import NewerFormatError
 
 
 def _from_1_to_2(name: str, content: Any) -> Any:
@@ -20,6 +20,12 @@ def _from_1_to_2(name: str, content: Any) -> Any:
             is_model = all(job["fold"] is None for job in content["jobs"])
             content["kind"] = "model" if is_model else "run"
             content["cascade"] = content.pop("shortcut", None)
+            for owner in filter(None, (content, content["cascade"])):
+                owner["merger"]["trust_model"] = None
+            assurance = {"point": content.pop("operating_point"), "error_rates": []}
+            content |= {"assurance": assurance, "exact_assurance": assurance}
+        case "classes.json":
+            content["feature_names"] = None
         case "study.json":
             content |= {"kind": "study", "pinned_encoders": {}}
         case "taxonomy.json":
@@ -27,7 +33,8 @@ def _from_1_to_2(name: str, content: Any) -> Any:
         case "result.json" if "history" in content:
             content.setdefault("best_epoch", 0)
         case "labelled.parquet":
-            content = content.rename(columns={"end": "label"})
+            added = {"group": range(len(content)), "other_labels": [[]] * len(content)}
+            content = content.rename(columns={"end": "label"}).assign(**added)
         case "pseudo_labels.parquet":
             content = content.rename(columns={"end": "label"}).assign(fold=EVERY_FOLD)
     return content
@@ -40,8 +47,10 @@ FORMAT_VERSION = len(_MIGRATIONS) + 1
 
 def migrate(path: Path, content: Any, version: object) -> Any:
     """Returns the content of a JSON file, a table or an archive as today's format has it."""
-    if not isinstance(version, int) or not 1 <= version <= FORMAT_VERSION:
-        raise UserError(
+    if not isinstance(version, int) or version < 1:
+        raise ValueError("it states no format version")
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
             f"{path} has format version {version}, and this prodcls reads up to version "
             f"{FORMAT_VERSION}. Upgrade prodcls."
         )

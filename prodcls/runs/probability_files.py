@@ -1,7 +1,6 @@
 """The file in which a job stores its probabilities."""
 
 import json
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,8 +25,7 @@ def write_probabilities(
             taxonomy=taxonomy.fingerprint,
             # An array of strings would pad every id to the longest.
             ids=np.array(json.dumps(list(ids)).encode()),
-            conditionals=probabilities.conditionals,
-            familiarity=probabilities.familiarity,
+            **{name: values for name, values in vars(probabilities).items() if values is not None},
         )
 
 
@@ -39,10 +37,12 @@ def read_probabilities(path: Path, ids: Sequence[str], taxonomy: Taxonomy) -> Pr
             arrays = migrate(path, dict(file), int(file["format_version"]))
             fingerprint = str(arrays["taxonomy"])
             stored_ids = json.loads(arrays["ids"].item())
-            stored = Probabilities(arrays["conditionals"], arrays["familiarity"])
+            stored = Probabilities(
+                arrays["conditionals"], arrays["familiarity"], arrays.get("evidence")
+            )
     except UserError:
         raise
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+    except Exception as error:  # NumPy and zipfile have many errors for broken bytes.
         raise UserError(f"{path} is missing or damaged. {cure}") from error
     if fingerprint != taxonomy.fingerprint:
         raise UserError(f"{path} was made for another taxonomy. {cure}")

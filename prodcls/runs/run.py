@@ -14,7 +14,7 @@ from prodcls.data.columns import Columns
 from prodcls.errors import UserError
 from prodcls.runs import versioned
 from prodcls.runs.layout import FolderKind, Job, RunDir
-from prodcls.taxonomy import Taxonomy
+from prodcls.runs.replacement import finish_replacement
 
 
 class Run:
@@ -30,24 +30,29 @@ class Run:
     """
 
     def __init__(self, folder: RunDir) -> None:
+        finish_replacement(folder)
         if not folder.manifest.exists() or not folder.labelled.exists():
             raise UserError(
                 f"{folder.path} holds no model or run. Make one with `prodcls train` or `split`."
             )
         self.folder = folder
         manifest = versioned.read_json(folder.manifest)
-        self.kind = FolderKind(manifest["kind"])
-        self.settings = Settings.from_dict(manifest["settings"])
-        self.pinned_settings = dataclasses.replace(
-            self.settings, encoder=manifest["pinned_encoder"]
-        )
-        self.columns = Columns.from_dict(manifest["columns"])
-        self.notation = Notation(**manifest["notation"])
-        self.taxonomy = Taxonomy.from_json(versioned.read_json(folder.taxonomy))
+        with versioned.reading(folder.manifest):
+            self.kind = FolderKind(manifest["kind"])
+            self.settings = Settings.from_dict(manifest["settings"])
+            self.pinned_settings = dataclasses.replace(
+                self.settings, encoder=manifest["pinned_encoder"]
+            )
+            self.columns = Columns.from_dict(manifest["columns"])
+            self.notation = Notation(**manifest["notation"])
+        self.taxonomy = versioned.read_taxonomy(folder.taxonomy)
 
     @functools.cached_property
     def labelled(self) -> pd.DataFrame:
-        """The labelled products, each with its `path`, class number (`label`) and `fold`."""
+        """The labelled products, each with its `path`, class number (`label`) and `fold`.
+
+        Variants of one product share a `group`, and `other_labels` are its further classes.
+        """
         return self.read_labelled(self.folder.labelled)
 
     @functools.cached_property
@@ -58,7 +63,10 @@ class Run:
     def read_labelled(self, path: Path) -> pd.DataFrame:
         """Reads stored products that have labels or pseudo labels."""
         products = versioned.read_frame(path)
-        return products.assign(path=pd.Series(self.taxonomy.paths(products["label"]), dtype=object))
+        with versioned.reading(path):
+            return products.assign(
+                path=pd.Series(self.taxonomy.paths(products["label"]), dtype=object)
+            )
 
     @functools.cached_property
     def folds(self) -> range:
@@ -90,4 +98,5 @@ class Run:
 
 def write_products(path: Path, products: pd.DataFrame) -> None:
     """Stores products with their texts and, where they have them, labels and folds."""
-    versioned.write_frame(path, products.filter(["id", *TEXT_COLUMNS, "label", "fold"]))
+    labelling = ["label", "other_labels", "weight", "group", "fold"] if "label" in products else []
+    versioned.write_frame(path, products.filter(["id", *TEXT_COLUMNS, *labelling]))

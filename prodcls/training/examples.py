@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from prodcls.config import Settings
@@ -38,3 +39,15 @@ def encoder_examples(
     if settings.learn_category_names:
         parts.append(category_name_examples(taxonomy))
     return pd.concat(parts, ignore_index=True)
+
+
+def example_weights(examples: pd.DataFrame) -> np.ndarray:
+    """Returns how much each example counts: its `weight` if it has one, and else 1."""
+    return examples.reindex(columns=["weight"])["weight"].fillna(1).to_numpy(np.float32)
+
+
+def even_sample(classes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Returns up to `count` rows. Where there are more, the largest classes give some up."""
+    shuffled = rng.permutation(len(classes))
+    ranks = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
+    return shuffled[np.argsort(ranks, kind="stable")[:count]]

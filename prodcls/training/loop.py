@@ -18,7 +18,7 @@ from prodcls.progress import Progress
 from prodcls.runs.layout import JobDir
 from prodcls.taxonomy import TINY
 from prodcls.training.batches import BatchPlan, WarmStart
-from prodcls.training.examples import encoder_examples
+from prodcls.training.examples import encoder_examples, example_weights
 from prodcls.training.hardware import describe_devices
 from prodcls.training.state import Position, TrainingState
 from prodcls.training.step import Stepper
@@ -76,6 +76,7 @@ class TrainingLoop:
         examples = encoder_examples(products, self._network.taxonomy, self._settings)
         self._tokens = tokenizer(examples)
         self._classes = self._network.taxonomy.class_numbers(examples["path"])
+        self._weights = example_weights(examples)
         self._plan = BatchPlan(self._tokens.lengths, self._classes, self._settings, warm_start)
         self._rate = _WARM_START_RATE if warm_start else 1.0
         held_out_tokens = tokenizer(held_out) if len(held_out) else None
@@ -116,7 +117,7 @@ class TrainingLoop:
             started = time.perf_counter()
             factor = self._rate * rate_factor(self._settings.schedule, position.step, plan.steps)
             self._stepper.scale_rates(factor)
-            losses = self._stepper(self._tokens, self._classes, rows, position.step)
+            losses = self._stepper(self._tokens, self._classes, rows, position.step, self._weights)
             if not np.isfinite(losses).all():
                 raise UserError("The loss is no longer finite. Lower --learning_rate.")
             position.count_step(losses, len(rows), time.perf_counter() - started)

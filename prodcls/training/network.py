@@ -21,15 +21,17 @@ def prepare_network(
     strategy: tf.distribute.Strategy,
 ) -> tuple[Network, Stepper]:
     """Returns a network with the pretrained encoder and new heads, and what trains it."""
-    create_variables = pkgutil.resolve_name(pretrained.family.model_garden)
     frozen = {
         weight.name
         for weight in pretrained.weights
         if weight.depth is not None and weight.depth < settings.frozen_layers
     }
     with strategy.scope():
-        with float32_layers():
-            variables = create_variables(pretrained.config)
-        network = Network(member, load_backbone(pretrained, variables), taxonomy, settings)
-        free = [variable for name, variable in variables.items() if name not in frozen]
+        variables = None
+        if adapter := pretrained.family.model_garden:
+            with float32_layers():
+                variables = pkgutil.resolve_name(adapter)(pretrained.config)
+        backbone = load_backbone(pretrained, variables)
+        network = Network(member, backbone, taxonomy, settings)
+        free = [variable for name, variable in backbone.variables.items() if name not in frozen]
         return network, Stepper(network, free, settings, strategy)

@@ -1,13 +1,17 @@
 """The training state on disk, from which a killed job resumes."""
 
+import contextlib
 import dataclasses
 import json
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from prodcls.errors import UserError
+from prodcls.pretrained.file_errors import file_errors
 from prodcls.runs.layout import JobDir
 from prodcls.training.step import Stepper
 
@@ -46,6 +50,14 @@ class Position:
         self.seconds = 0.0
 
 
+@contextlib.contextmanager
+def _reading_state(folder: JobDir) -> Iterator[None]:
+    try:
+        yield
+    except (tf.errors.OpError, AssertionError, ValueError, RuntimeError, IndexError) as error:
+        raise UserError(f"{folder.state} is damaged. Delete it to start this job again.") from error
+
+
 class TrainingState:
     """Saves weights, Adam's moments and the position as one checkpoint, so that they agree.
 
@@ -67,15 +79,18 @@ class TrainingState:
         self._saved_at = time.monotonic()
         self.position = Position()
         if self._manager.latest_checkpoint:
-            everything.restore(self._manager.latest_checkpoint).assert_existing_objects_matched()
-            self.position = Position(**json.loads(self._text.numpy()))
+            with _reading_state(folder):
+                restored = everything.restore(self._manager.latest_checkpoint)
+                restored.assert_existing_objects_matched()
+                self.position = Position(**json.loads(self._text.numpy()))
 
     def save(self) -> None:
         """Writes the checkpoint now."""
         if not self._writes:
             return
         self._text.assign(json.dumps(dataclasses.asdict(self.position)))
-        self._manager.save()
+        with file_errors(self._folder.state):
+            self._manager.save()
         # Only now: the checkpoint before this one may have named an earlier best epoch.
         self._folder.drop_best_weights(but_for_epoch=self.position.best_epoch)
         self._saved_at = time.monotonic()
@@ -90,12 +105,14 @@ class TrainingState:
         self.position.best_epoch = len(self.position.history)
         self.position.best_score = score
         if self._writes:
-            self._weights.write(self._best_prefix())
+            with file_errors(self._folder.state):
+                self._weights.write(self._best_prefix())
 
     def restore_best(self) -> None:
         """Goes back to the weights that were set aside, if any were."""
         if self._writes and self.position.best_epoch:
-            self._weights.read(self._best_prefix()).assert_existing_objects_matched()
+            with _reading_state(self._folder):
+                self._weights.read(self._best_prefix()).assert_existing_objects_matched()
 
     def _best_prefix(self) -> str:
         return str(self._folder.best_weights(self.position.best_epoch) / "weights")

@@ -54,7 +54,8 @@ class Stepper:
         signature = [
             TOKENS_SPEC,
             tf.TensorSpec([None], tf.int32),
-            *[tf.TensorSpec([], tf.int64)] * 2,
+            tf.TensorSpec([None], tf.float32),
+            tf.TensorSpec([], tf.int64),
             tf.TensorSpec([], tf.float32),
         ]
         self._run = tf.function(self._distribute, input_signature=signature, autograph=False)
@@ -65,18 +66,25 @@ class Stepper:
             optimizer.learning_rate.assign(rate * factor)
 
     def __call__(
-        self, tokens: TokenRows, classes: np.ndarray, rows: np.ndarray, step: int
+        self,
+        tokens: TokenRows,
+        classes: np.ndarray,
+        rows: np.ndarray,
+        step: int,
+        weights: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Learns from the examples `rows`, and returns their mean loss at each level."""
+        """Learns from the examples `rows`, and returns their weighted mean loss at each level."""
         # A device cannot run on nothing, so a short batch is filled with repeats of no weight.
         filled = np.resize(rows, max(len(rows), self._strategy.num_replicas_in_sync))
+        shares = np.zeros(len(filled), np.float32)
+        shares[: len(rows)] = (1 if weights is None else weights[rows]) / len(rows)
         seed = (self._settings.seed << 32) + step * self._strategy.num_replicas_in_sync
         if self._scales_loss and (step + 1) % _STEPS_BEFORE_DOUBLING == 0:
             self.loss_scale *= 2
         # Keras would skip a batch that overflows. Trying it again loses no example, and so
         # the scale need not be in the checkpoint, which can then resume on any hardware.
         while True:
-            batch = (tokens.pad(filled), classes[filled], len(rows), seed, self.loss_scale)
+            batch = (tokens.pad(filled), classes[filled], shares, seed, self.loss_scale)
             losses, was_applied = self._run(*batch)
             if was_applied:
                 return losses.numpy()
@@ -105,19 +113,23 @@ class Stepper:
         return strategy.reduce("SUM", losses, axis=None), was_applied
 
     def _differentiate(
-        self, tokens: Tokens, classes: tf.Tensor, size: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
+        self,
+        tokens: Tokens,
+        classes: tf.Tensor,
+        shares: tf.Tensor,
+        seed: tf.Tensor,
+        scale: tf.Tensor,
     ) -> tuple[tf.Tensor, dict[int, tf.Tensor]]:
         """This replica's losses, and all replicas' gradients by their place in `variables`."""
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group, tf.int64)
         rows = tf.range(replica, tf.size(classes, tf.int64), context.num_replicas_in_sync)
-        shares = tf.cast(rows < size, tf.float32) / tf.cast(size, tf.float32)
         mode = Mode(Dropout(self._settings.dropout, seed + replica), self.dtype)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.variables)
             vectors = self._network.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
             losses = self._network.heads.level_losses(vectors, tf.gather(classes, rows))
-            level_losses = tf.reduce_sum(losses * shares[:, None], axis=0)
+            level_losses = tf.reduce_sum(losses * tf.gather(shares, rows)[:, None], axis=0)
             scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.
         found = dict(enumerate(tape.gradient(scaled_losses, self.variables)))

@@ -9,7 +9,9 @@ import pandas as pd
 
 from prodcls.config import Settings
 from prodcls.data.folds import assign_folds
+from prodcls.data.variants import variant_groups
 from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.held_out import closest_classes
 from prodcls.ensemble.merger import Merger
 from prodcls.evaluation.audit import suspicion, weigh_labels
 from prodcls.members.base import MemberSpec, TrainingTask
@@ -17,6 +19,7 @@ from prodcls.members.kinds import baseline_member, kind_of
 from prodcls.runs.layout import JobDir
 from prodcls.runs.run import Run
 from prodcls.taxonomy import Taxonomy, format_path
+from prodcls.workflows.held_out import HeldOutScores
 from prodcls.workflows.merging import MergedRound
 from prodcls.workflows.splitting import check_labels
 
@@ -29,6 +32,9 @@ def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
     check_labels(labelled, Settings.folds)
     taxonomy = Taxonomy(labelled["path"])
     labelled = labelled.assign(label=taxonomy.class_numbers(labelled["path"]))
+    if "other_paths" in labelled:  # A catalogue, and not a run's stored products.
+        labelled["other_labels"] = list(map(taxonomy.known_class_numbers, labelled["other_paths"]))
+        labelled["group"] = variant_groups(labelled)
     first = _rank(taxonomy, _out_of_fold(labelled, taxonomy, _QUICK_FOLDS, set()))
     distrusted = set(first["id"][first["suspicion"] >= _DISTRUSTED_FROM])
     return _rank(taxonomy, _out_of_fold(labelled, taxonomy, Settings.folds, distrusted))
@@ -39,14 +45,20 @@ def audit_run(run: Run) -> pd.DataFrame:
     if len(run.held_out) < len(run.labelled):
         return audit_products(run.labelled)
     # In a second round, pseudo labels could carry a label back to its own product.
-    return _rank(run.taxonomy, [(run.held_out, MergedRound(run, 1).held_out)])
+    held_out = HeldOutScores(
+        run, 1, MergedRound(run, 1).held_out.names, run.folds, every_variant=True
+    )
+    merger = Merger.fit(run.settings.merge, run.taxonomy, held_out.members, held_out.labels.classes)
+    return _rank(run.taxonomy, [(held_out.products, merger.merge(run.taxonomy, held_out.members))])
 
 
 def _out_of_fold(
     labelled: pd.DataFrame, taxonomy: Taxonomy, count: int, distrusted: set[str]
 ) -> Iterator[tuple[pd.DataFrame, Prediction]]:
     spec = MemberSpec(baseline_member(), taxonomy, Settings())
-    folds = assign_folds(labelled, labelled["label"].to_numpy(), count, Settings.seed)
+    folds = assign_folds(
+        labelled["group"].to_numpy(), labelled["label"].to_numpy(), count, Settings.seed
+    )
     is_trusted = ~labelled["id"].isin(distrusted)
     for fold in np.unique(folds):
         held_out = labelled[folds == fold]
@@ -66,9 +78,11 @@ def _rank(taxonomy: Taxonomy, predicted: Iterable[tuple[pd.DataFrame, Prediction
     weighed = []
     for products, prediction in predicted:
         labels = products["label"].to_numpy()
+        # A product that is in several categories is right in any of them.
+        labels = closest_classes(labels, products["other_labels"], prediction.classes)
         weighed.append(weigh_labels(taxonomy, prediction.probabilities, labels, prediction.classes))
         part = products[["id", "name"]].assign(
-            category=products["path"].map(format_path),
+            category=list(map(format_path, taxonomy.paths(labels))),
             suggestion=list(map(format_path, prediction.paths)),
             suspicion=prediction.trust,  # Scaled below, once all folds are in.
             category_confidence=prediction.confidence_in(labels),

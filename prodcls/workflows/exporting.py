@@ -10,10 +10,11 @@ from prodcls.inference.predictor import load_member
 from prodcls.members.base import MemberSpec
 from prodcls.pretrained.folder import open_encoder
 from prodcls.runs import atomic
+from prodcls.runs.checksums import verify_checksums
 from prodcls.runs.layout import FolderKind, Job
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.run import Run
-from prodcls.workflows.merging import held_out_scores
+from prodcls.workflows.held_out import HeldOutScores
 
 # Exporting and serving hold every member in memory at once.
 _MOST_WEIGHT_BYTES = 8 * 10**9
@@ -57,6 +58,7 @@ def export_saved_model(run: Run, output: Path, only: Job | None) -> tuple[Path, 
             f"{_MOST_WEIGHT_BYTES / 1e9:.0f} GB. Choose a --member and a --fold."
         )
     from prodcls.export.saved_model import write_saved_model  # It loads TensorFlow.
+    from prodcls.pretrained.file_errors import file_errors
 
     members: dict[str, list] = {}
     for job in jobs:
@@ -65,17 +67,16 @@ def export_saved_model(run: Run, output: Path, only: Job | None) -> tuple[Path, 
     versions = [int(path.name) for path in output.glob("*") if path.name.isdecimal()]
     version = output / str(max(versions, default=0) + 1)
     inputs = input_names(run.columns.extra)
-    with atomic.creating_folder(version) as temporary:
+    with atomic.creating_folder(version) as temporary, file_errors(version):
         write_saved_model(temporary, inputs, run.taxonomy, merger, members)
     return version, inputs
 
 
 def _calibrate(run: Run, job: Job) -> Merger:
-    """Calibrates one job alone, on its fold. A model's last job stands on the first fold's."""
-    fold = job.fold or 0
-    scores = {job.member: held_out_scores(run, Job(job.member, fold, job.round))}
-    classes = run.labelled["label"][run.labelled["fold"] == fold].to_numpy()
-    return Merger.fit(run.settings.merge, run.taxonomy, scores, classes)
+    """Calibrates one job alone: on its fold or, for a model's last job, on every fold."""
+    folds = run.folds if job.fold is None else [job.fold]
+    held_out = HeldOutScores(run, job.round, [job.member], folds)
+    return Merger.calibrate(run.settings.merge, run.taxonomy, held_out.members, held_out.labels)
 
 
 def export_checkpoint(run: Run, output: Path, only: Job | None) -> Job:
@@ -92,9 +93,13 @@ def export_checkpoint(run: Run, output: Path, only: Job | None) -> Job:
             f"{folder.path} has {len(jobs)} encoders. Choose one, as with "
             f"--member={jobs[0].member} --fold={jobs[0].fold or 0}."
         )
+    member = folder.job(jobs[0]).member
+    verify_checksums(member)
     with atomic.creating_folder(output) as temporary:
+        from prodcls.pretrained.file_errors import file_errors
         from prodcls.pretrained.weights import load_backbone, save_tf1_backbone
 
-        source = open_encoder(folder.job(jobs[0]).member.encoder)
-        save_tf1_backbone(load_backbone(source), source, temporary)
+        source = open_encoder(member.encoder)
+        with file_errors(output):
+            save_tf1_backbone(load_backbone(source), source, temporary)
     return jobs[0]

@@ -43,7 +43,7 @@ def fill_file(
     for written in (output, review):
         refuse_to_overwrite(written, [source])
     if threshold is None:
-        point = predictor.manifest.operating_point
+        point = predictor.assurance.point
         threshold = point.threshold if point else TARGET_ACCURACY
     survey, reader = (
         ProductReader.open(source, options, predictor.manifest.columns) for _ in range(2)

@@ -14,8 +14,9 @@ from prodcls.errors import UserError
 from prodcls.members.base import FinishedFold, MemberSpec, TrainingTask
 from prodcls.members.kinds import kind_of
 from prodcls.progress import format_duration
-from prodcls.runs import versioned
-from prodcls.runs.layout import Job
+from prodcls.runs import atomic, versioned
+from prodcls.runs.checksums import verify_checksums, write_checksums
+from prodcls.runs.layout import FolderKind, Job
 from prodcls.runs.probability_files import write_probabilities
 from prodcls.runs.run import Run
 from prodcls.workflows.workers import Role
@@ -50,7 +51,7 @@ def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> N
     folder = run.folder.job(job)
     kind = kind_of(job.member)
     if role == "worker":
-        if folder.is_finished or not kind.uses_encoder:
+        if folder.is_finished or not kind.fine_tunes:
             _log.info("%s: nothing for this worker to do", job)
         else:
             with _training_task(run, job, resources, role) as task:
@@ -60,9 +61,7 @@ def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> N
         if folder.is_finished:
             _log.info("%s: already finished", job)
         else:
-            with _training_task(
-                run, job, resources, role if kind.uses_encoder else "alone"
-            ) as task:
+            with _training_task(run, job, resources, role if kind.fine_tunes else "alone") as task:
                 _train_and_write(run, job, task)
         folder.tidy()
 
@@ -76,6 +75,7 @@ def _training_task(run: Run, job: Job, resources: Resources, role: Role) -> Iter
         finished = run.folder.job(Job(job.member, 0, job.round))
         unseen_rows = np.flatnonzero(training["fold"] == 0)
         best_epoch = versioned.read_json(finished.result)["best_epoch"]
+        verify_checksums(finished.member)
         first_fold = FinishedFold(finished.member, unseen_rows, best_epoch)
     with contextlib.ExitStack() as stack:
         workers = None
@@ -96,7 +96,12 @@ def _train_and_write(run: Run, job: Job, task: TrainingTask) -> None:
     folder = task.folder
     started = time.monotonic()
     member, record = kind_of(job.member).member_class.fit(task)
-    member.save(folder.member, fast=job.fold is None)
+    # Of a model's folds, only the first is read again: a warm start continues from it.
+    if run.kind == FolderKind.RUN or job.fold in (None, 0):
+        atomic.remove_partial_files(folder.path)
+        folder.member.path.mkdir(exist_ok=True)
+        member.save(folder.member, fast=job.fold is None)
+        write_checksums(folder.member)
     for path, products in ((folder.held_out, task.held_out), (folder.test, run.test)):
         if len(products) and job.fold is not None:
             write_probabilities(path, products["id"], member.score(products), run.taxonomy)

@@ -2,11 +2,12 @@
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
 
+from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.data.folds import EVERY_FOLD, random_shares
 from prodcls.ensemble.cascade import Cascade, fit_cascade
 from prodcls.ensemble.decoding import Prediction, prediction_table
@@ -14,7 +15,7 @@ from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
 from prodcls.errors import UserError
-from prodcls.evaluation.confidence import OperatingPoint, operating_point
+from prodcls.evaluation.confidence import Assurance
 from prodcls.evaluation.metrics import Scores, score_paths
 from prodcls.members.kinds import kind_of
 from prodcls.runs.atomic import save_table
@@ -22,24 +23,9 @@ from prodcls.runs.layout import FolderKind, Job
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.probability_files import read_probabilities
 from prodcls.runs.run import Run, write_products
+from prodcls.workflows.held_out import HeldOutScores
 
-
-def held_out_scores(run: Run, job: Job) -> Probabilities:
-    """Reads a job's scores for its fold, with the classes that only this fold has ruled out.
-
-    Their products stand for new ones whose category is missing from the labels. A member that
-    learned the category's name would place some rightly, which no model can do for those.
-    """
-    taxonomy = run.taxonomy
-    labelled = run.labelled
-    is_held_out = labelled["fold"] == job.fold
-    stored = read_probabilities(run.folder.job(job).held_out, labelled["id"][is_held_out], taxonomy)
-    is_seen = np.isin(range(len(taxonomy.classes)), labelled["label"][~is_held_out])
-    if is_seen.all() or run.settings.merge == "vote":  # The paper's scores stay raw.
-        return stored
-    scores = np.where(is_seen, taxonomy.class_log_probabilities(stored.conditionals), -np.inf)
-    conditionals = taxonomy.conditionals(special.softmax(scores, axis=1))
-    return Probabilities(conditionals, stored.familiarity)
+_log = logging.getLogger(__name__)
 
 
 def folds_averaged(run: Run, jobs: Iterable[Job]) -> Probabilities:
@@ -50,7 +36,7 @@ def folds_averaged(run: Run, jobs: Iterable[Job]) -> Probabilities:
 
 @dataclasses.dataclass(frozen=True)
 class MergedRound:
-    """A round whose jobs have all finished. Held-out rows follow `run.held_out`."""
+    """A round whose jobs have all finished."""
 
     run: Run
     round: int
@@ -63,53 +49,83 @@ class MergedRound:
             raise UserError(f"A job is missing: {missing[0]}{others}. Train it, then try again.")
 
     @functools.cached_property
-    def _held_out_members(self) -> dict[str, Probabilities]:
-        run = self.run
-        members = {}
-        for name in run.settings.members:
-            members[name] = Probabilities.empty(len(run.held_out), run.taxonomy)
-            for fold in run.folds:
-                rows = np.flatnonzero(run.held_out["fold"] == fold)
-                members[name].fill(rows, held_out_scores(run, Job(name, fold, self.round)))
-        return members
+    def held_out(self) -> HeldOutScores:
+        """The members' held-out scores, with each product once. The baseline comes first."""
+        names = sorted(self.run.settings.members, key=lambda name: not kind_of(name).is_baseline)
+        return HeldOutScores(self.run, self.round, names, self.run.folds)
+
+    @functools.cached_property
+    def _stored(self) -> ModelManifest | None:
+        """A finished model is described by the merge that it predicts with, not by a new fit."""
+        is_final = self.run.kind == FolderKind.MODEL and self.round == self.run.settings.rounds
+        finished = is_final and self.run.folder.model.exists()
+        return ModelManifest.read(self.run.folder) if finished else None
 
     @functools.cached_property
     def merger(self) -> Merger:
         """The merge that is fitted to the members' held-out scores."""
-        run = self.run
-        classes = self.run.held_out["label"].to_numpy()
-        names = sorted(run.settings.members, key=lambda name: not kind_of(name).is_baseline)
-        members = {name: self._held_out_members[name] for name in names}
-        return Merger.fit(run.settings.merge, run.taxonomy, members, classes)
+        if self._stored:
+            return self._stored.merger
+        held_out = self.held_out
+        return Merger.calibrate(
+            self.run.settings.merge, self.run.taxonomy, held_out.members, held_out.labels
+        )
 
     @functools.cached_property
-    def held_out(self) -> Prediction:
-        """The merged prediction for the held-out products."""
-        return self.merger.merge(self.run.taxonomy, self._held_out_members)
+    def cascade(self) -> Cascade | None:
+        """When a model's baseline member may answer alone, if ever."""
+        if self._stored:
+            return self._stored.cascade
+        first, *others = self.merger.weights
+        if self.run.kind != FolderKind.MODEL or not others or not kind_of(first).is_baseline:
+            return None
+        return fit_cascade(
+            first, self.held_out.members, self.held_out.labels, self.exact_prediction
+        )
 
-    @property
-    def is_right(self) -> np.ndarray:
-        """Whether each held-out product got its whole path right."""
-        return self.held_out.classes == self.run.held_out["label"].to_numpy()
+    @functools.cached_property
+    def exact_prediction(self) -> Prediction:
+        """What all members together predict for the held-out products."""
+        return self.merger.merge(self.run.taxonomy, self.held_out.members)
 
-    @property
-    def operating_point(self) -> OperatingPoint | None:
-        """The confidence from which held-out products were 95% right, if there is one."""
-        return operating_point(self.held_out.confidence, self.is_right)
+    @functools.cached_property
+    def prediction(self) -> Prediction:
+        """What `predict` would answer for the held-out products, by default."""
+        if self.cascade is None:
+            return self.exact_prediction
+        members = self.held_out.members
+
+        def blend(rows: np.ndarray) -> Prediction:
+            return self.merger.merge(self.run.taxonomy, {k: v[rows] for k, v in members.items()})
+
+        return self.cascade.predict(self.run.taxonomy, members[self.cascade.member], blend)
+
+    @functools.cached_property
+    def assurance(self) -> Assurance:
+        """From which confidence the default answers can be filled in."""
+        return self._stored.assurance if self._stored else self._assure(self.prediction)
+
+    def _assure(self, prediction: Prediction) -> Assurance:
+        return Assurance.fit(
+            prediction.confidence, self.held_out.labels.is_right(prediction.classes)
+        )
 
     def scores(self) -> dict[str, Scores]:
         """Returns the held-out scores of each member alone, and last of the merge."""
         taxonomy = self.run.taxonomy
-        method = self.merger.method
-        classes = {}
-        for name, member in self._held_out_members.items():
-            if method == "vote":
-                classes[name] = descend(taxonomy, [member.conditionals])
+        predicted = {}
+        for name in self.run.settings.members:
+            conditionals = self.held_out.members[name].conditionals
+            if self.merger.method == "vote":
+                predicted[name] = descend(taxonomy, [conditionals])
             else:
-                classes[name] = taxonomy.class_log_probabilities(member.conditionals).argmax(axis=1)
-        classes[method] = self.held_out.classes
-        gold = self.run.held_out["path"]
-        return {name: score_paths(gold, taxonomy.paths(x)) for name, x in classes.items()}
+                predicted[name] = taxonomy.class_log_probabilities(conditionals).argmax(axis=1)
+        predicted[self.merger.method] = self.prediction.classes
+        closest = self.held_out.labels.closest_to
+        return {
+            name: score_paths(taxonomy.paths(closest(classes)), taxonomy.paths(classes))
+            for name, classes in predicted.items()
+        }
 
     @functools.cached_property
     def test(self) -> Prediction:
@@ -120,18 +136,11 @@ class MergedRound:
         }
         return self.merger.merge(self.run.taxonomy, members)
 
-    def _cascade(self) -> Cascade | None:
-        first, *others = self.merger.weights
-        if self.run.kind != FolderKind.MODEL or not others or not kind_of(first).is_baseline:
-            return None
-        classes = self.run.held_out["label"].to_numpy()
-        return fit_cascade(first, self._held_out_members, classes, self.held_out)
-
     def write_manifest(self, jobs: list[Job]) -> None:
-        """Makes the folder a finished model, served by those of `jobs` that have a say."""
+        """Makes the folder a finished model, served by those of `jobs` that the merge uses."""
         run = self.run
         used = [job for job in jobs if job.member in self.merger.weights]
-        merging = self.merger, self.operating_point, self._cascade()
+        merging = self.merger, self.cascade, self.assurance, self._assure(self.exact_prediction)
         manifest = ModelManifest(run.kind, run.settings, run.columns, run.notation, used, *merging)
         manifest.write(run.folder)
 
@@ -144,8 +153,11 @@ def vote(run: Run, round: int) -> MergedRound:
     is_last = round == run.settings.rounds
     if len(run.test):
         table = prediction_table(merged.test, ids=run.test["id"])
+        own = run.folder.contents()
         save_table(run.folder.round_predictions(round), [table])
-        if is_last:
+        if is_last and run.folder.predictions.exists() and run.folder.predictions not in own:
+            _log.warning("%s has been edited, so it is left as it is.", run.folder.predictions)
+        elif is_last:
             save_table(run.folder.predictions, [table])
     if is_last:
         merged.write_manifest(run.jobs(round))
@@ -158,7 +170,9 @@ def pseudo_label(run: Run) -> int:
     if not run.folder.pseudo_labels.exists():
         prediction = MergedRound(run, 1).test
         is_sure = prediction.confidence >= run.settings.pseudo_min_confidence
-        products = run.test.assign(label=prediction.classes, fold=EVERY_FOLD)[is_sure]
+        products = run.test.filter(["id", *TEXT_COLUMNS]).assign(
+            label=prediction.classes, fold=EVERY_FOLD
+        )[is_sure]
         # A fold that gets them all learns them by heart, and repeats the first round's answers.
         # A model's last job does get them all, so its folds must too, to stand in for it.
         if run.kind == FolderKind.RUN and not run.settings.all_pseudo_labels:

@@ -2,19 +2,42 @@
 
 import logging
 import shutil
+from typing import Any
 
 import pandas as pd
 
 from prodcls.config import Resources, Settings
 from prodcls.data.catalogue import Catalogue
+from prodcls.errors import UserError
 from prodcls.plurals import counted
+from prodcls.recipes import recipe_for_catalogue, recipe_settings
 from prodcls.runs.layout import FolderKind, Job, RunDir
+from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.runs.run import Run
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.merging import MergedRound, pseudo_label
 from prodcls.workflows.splitting import RunRequest, check_request, start_run
 
 _log = logging.getLogger(__name__)
+
+
+def choose_settings(
+    recipe: str, overrides: dict[str, Any], catalogue: Catalogue, folder: RunDir | None = None
+) -> Settings:
+    """Returns the settings of the recipe that suits the catalogue, under the user's own.
+
+    Args:
+        folder: A model to resume. One that was started with the named recipe keeps to it.
+    """
+    named = Settings.from_dict(recipe_settings(recipe) | overrides)
+    suited = recipe_for_catalogue(recipe, overrides, len(catalogue.labelled))
+    is_started = folder is not None and folder.manifest.exists() and folder.labelled.exists()
+    if suited == recipe or (
+        folder and is_started and Run(folder).settings.members == named.members
+    ):
+        return named
+    _log.info("The catalogue is small, so the recipe is `%s`.", suited)
+    return Settings.from_dict(recipe_settings(suited) | overrides)
 
 
 def model_request(
@@ -35,20 +58,31 @@ def train_model(
     """Trains or resumes a model. With `overwrite`, the old one stays until the new is whole."""
     check_request(request)
     with folder.locked():
-        differs = bool(request.differences(folder))
-        if overwrite and (differs or folder.model.exists() or folder.replacement.exists()):
+        move_incoming(folder)
+        folder.refuse_if_foreign(request.kind)
+        is_replaced = folder.model.exists() or folder.replacement.exists()
+        if overwrite and (is_replaced or not _can_resume(folder, request)):
             replacement = RunDir(folder.replacement)
-            if request.differences(replacement):
-                folder.drop_replacement()
+            if not _can_resume(replacement, request):
+                drop_replacement(folder)
             _train(start_run(replacement, request), resources)
-            folder.copy_from(replacement)
-            folder.drop_replacement()
+            commit_replacement(folder)
         else:
             run = start_run(folder, request)
             if folder.model.exists():
                 _log.info("%s is already finished. --overwrite trains it again.", folder.path)
             _train(run, resources)
     return MergedRound(Run(folder), request.settings.rounds)
+
+
+def _can_resume(folder: RunDir, request: RunRequest) -> bool:
+    """Whether the folder is new, or holds this very request undamaged."""
+    try:
+        return not request.differences(folder) and (
+            not folder.labelled.exists() or not Run(folder).labelled.empty
+        )
+    except UserError:
+        return False
 
 
 def _train(run: Run, resources: Resources) -> None:

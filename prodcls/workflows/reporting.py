@@ -13,17 +13,26 @@ def gather_evidence(folder: RunDir) -> Evidence:
     manifest = ModelManifest.read(folder)
     run = Run(folder)
     merged = MergedRound(run, run.settings.rounds)
-    prediction = merged.held_out
+    prediction = merged.prediction
+    closest = merged.held_out.labels.closest_to(prediction.classes)
     histories: dict[str, list] = {}
     for job in run.jobs(merged.round):
-        if history := versioned.read_json(folder.job(job).result)["history"]:
+        result = versioned.read_json(folder.job(job).result)
+        with versioned.reading(folder.job(job).result):
+            history = result["history"]
+        if history:
             histories.setdefault(job.member, []).append(history)
     return Evidence(
         title=folder.path.resolve().name,
         settings=run.settings,
         labelled_paths=list(run.labelled["path"]),
-        held_out=run.held_out.assign(predicted=prediction.paths, confidence=prediction.confidence),
+        held_out=merged.held_out.products.assign(
+            path=run.taxonomy.paths(closest),
+            predicted=prediction.paths,
+            confidence=prediction.confidence,
+        ),
         member_scores=merged.scores(),
         member_weights=manifest.merger.weights,
         histories=histories,
+        point=merged.assurance.point,
     )

@@ -12,6 +12,7 @@ import pandas as pd
 from prodcls.config import Settings
 from prodcls.data.catalogue import Catalogue, fingerprint
 from prodcls.data.folds import assign_folds, text_keys
+from prodcls.data.variants import variant_groups
 from prodcls.errors import UserError
 from prodcls.members.base import MemberSpec
 from prodcls.members.kinds import kind_of
@@ -61,21 +62,33 @@ class RunRequest:
             "notation": dataclasses.asdict(self.catalogue.notation),
         }
 
+    @functools.cached_property
+    def taxonomy(self) -> Taxonomy:
+        """The tree of the labelled products' paths."""
+        return Taxonomy(self.catalogue.labelled["path"], self.catalogue.official_ids)
+
     def differences(self, folder: RunDir) -> list[str]:
         """Says how the run that is already in `folder`, if any, differs from this one."""
-        folder.refuse_if_foreign()
+        folder.refuse_if_foreign(self.kind)
         if not folder.manifest.exists():
             return []
         stored = versioned.read_json(folder.manifest)
-        if stored["kind"] != self.kind:
-            return [f"it is a {stored['kind']}, not a {self.kind}"]
-        changed_data = [
-            f"the {part} products were {stored['data'][part]} and are now {now}"
-            for part, now in self.manifest["data"].items()
-            if stored["data"][part] != now
-        ]
-        old = Settings.from_dict(stored["settings"])
-        return changed_data + old.differences(self.manifest["settings"])
+        with versioned.reading(folder.manifest):
+            if stored["kind"] != self.kind:
+                return [f"it is a {stored['kind']}, not a {self.kind}"]
+            found = [
+                f"the {part} products were {stored['data'][part]} and are now {now}"
+                for part, now in self.manifest["data"].items()
+                if stored["data"][part] != now
+            ]
+            # A setting that did not exist when the run started cannot have changed.
+            given = {k: v for k, v in self.manifest["settings"].items() if k in stored["settings"]}
+            changed_settings = Settings.from_dict(stored["settings"]).differences(given)
+        if not found and folder.taxonomy.exists():
+            old_ids = versioned.read_taxonomy(folder.taxonomy).official_ids
+            if old_ids != self.taxonomy.official_ids:
+                found.append("--taxonomy gives the categories other ids than it did")
+        return found + changed_settings
 
 
 def check_request(request: RunRequest) -> None:
@@ -121,7 +134,7 @@ def start_run(folder: RunDir, request: RunRequest) -> Run:
     if not folder.labelled.exists():
         settings = request.settings
         labelled = request.catalogue.labelled
-        taxonomy = Taxonomy(labelled["path"], request.catalogue.official_ids)
+        taxonomy = request.taxonomy
         pinned_encoder = settings.encoder
         if _uses_encoder(settings):
             pinned_encoder = pin_encoder(settings.encoder)
@@ -132,9 +145,14 @@ def start_run(folder: RunDir, request: RunRequest) -> Run:
         classes = taxonomy.class_numbers(labelled["path"])
         wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
         count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
-        folds = assign_folds(labelled, classes, count, settings.seed)
+        groups = variant_groups(labelled, settings.group_variants)
+        if not groups.any():
+            raise UserError("Every labelled product is a variant of one product. Label more.")
+        others = [taxonomy.known_class_numbers(paths) for paths in labelled["other_paths"]]
+        labelled = labelled.assign(label=classes, other_labels=others, group=groups)
+        folds = assign_folds(groups, classes, count, settings.seed)
         versioned.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
         versioned.write_json(folder.taxonomy, taxonomy.to_json())
         write_products(folder.test, request.test)
-        write_products(folder.labelled, labelled.assign(label=classes, fold=folds))
+        write_products(folder.labelled, labelled.assign(fold=folds))
     return Run(folder)

@@ -12,7 +12,7 @@ from prodcls.runs.probability_files import read_probabilities, write_probabiliti
 from prodcls.taxonomy import Taxonomy, format_path
 from tests.helpers import random_conditionals, random_taxonomy
 
-# Choices: A, B, A > x, A > y, B > z.
+# Edges: A, B, A > x, A > y, B > z.
 TREE = Taxonomy([("A", "x"), ("A", "y"), ("B", "z")])
 
 

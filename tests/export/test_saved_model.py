@@ -9,6 +9,7 @@ from prodcls.data import text
 from prodcls.ensemble.decoding import prediction_table
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.ensemble.trust import TrustModel
 from prodcls.export import decoding, saved_model
 from prodcls.export.text import TextCleaner
 from prodcls.members.tensor_ops import TENSORS
@@ -101,14 +102,21 @@ def test_each_kind_of_representation(toy_bert, products, tmp_path):
 def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
     rng = np.random.default_rng(seed)
     taxonomy = random_taxonomy(rng)
-    taxonomy = Taxonomy(taxonomy.classes, {end: "/".join(end) for end in taxonomy.classes[1:]})
+    taxonomy = Taxonomy(taxonomy.classes, {path: "/".join(path) for path in taxonomy.classes[1:]})
     members = {
-        name: Probabilities(random_conditionals(rng, taxonomy), rng.random(20, np.float32))
+        name: Probabilities(
+            random_conditionals(rng, taxonomy),
+            rng.random(20, np.float32),
+            rng.random((20, 2), np.float32),
+        )
         for name in "abcd"
     }
     weights, sharpness = dict(zip("abcd", rng.dirichlet([1] * 4), strict=True)), rng.random(4) + 0.5
     sharpness = sharpness[: 4 if method == "blend" else 1].tolist()
-    merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3)
+    count = len(taxonomy.classes)
+    moments = (rng.random((2, 8, count)) + 0.1).tolist()
+    trust = TrustModel(*moments, rng.random(count).tolist(), rng.random(8).tolist(), 0.5)
+    merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3, trust)
     tensors = {n: Probabilities(*map(tf.constant, vars(m).values())) for n, m in members.items()}
     merged = merger.merge(taxonomy, tensors, TENSORS)
     table = as_table(decoding.decode(taxonomy, merged.classes, decoding.route_confidences(merged)))

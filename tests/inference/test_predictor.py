@@ -11,6 +11,7 @@ from prodcls import ProductClassifier
 from prodcls.data.first_places import FirstPlaces
 from prodcls.ensemble.cascade import fit_cascade
 from prodcls.ensemble.decoding import Prediction
+from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.inference.predictor import Predictor
 from prodcls.members.encoder.member import EncoderMember
@@ -91,9 +92,10 @@ def test_a_cascade_needs_many_products_on_which_the_blend_agrees(products, overr
     taxonomy, classes = Taxonomy([("a",), ("b",)]), np.arange(products) % 2
     sure = (np.eye(2)[classes] * 0.98 + 0.01).astype(np.float32)
     held_out = {"lexical": Probabilities(sure, np.ones(products))}
+    labels = HeldOutLabels(classes, [[]] * products, np.ones(products, bool), np.bincount(classes))
     answers = np.where(np.arange(products) < overruled, 1 - classes, classes)
     cascade = fit_cascade(
-        "lexical", held_out, classes, Prediction(taxonomy, sure, answers, np.ones(products))
+        "lexical", held_out, labels, Prediction(taxonomy, sure, answers, np.ones(products))
     )
     assert (cascade and cascade.threshold) == threshold
 

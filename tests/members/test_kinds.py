@@ -42,7 +42,6 @@ class LengthMember(tf.Module):
         return Probabilities(scores.conditionals.numpy(), scores.familiarity.numpy())
 
     def save(self, folder, fast=False):
-        folder.path.mkdir(exist_ok=True)
         np.save(folder.path / "counts.npy", self.counts.numpy())
 
     @classmethod

@@ -17,9 +17,13 @@ from prodcls.taxonomy import Taxonomy
 def test_the_solver_reaches_liblinears_solution(products):
     features = TfidfVectorizer(dtype=np.float32).fit_transform(products["name"])
     is_home = np.array([path[0] == "Home" for path in products["path"]])
-    theirs = LinearSVC(class_weight={True: 3, False: 1}, tol=1e-6).fit(features, is_home)
+    row_weights = np.arange(len(products), dtype=np.float32) % 3 + 0.5
+    theirs = LinearSVC(class_weight={True: 3, False: 1}, tol=1e-6)
+    theirs.fit(features, is_home, sample_weight=row_weights)
     rng, matrix = np.random.default_rng(0), lexical.sparse.csr_array(features)
-    weights, biases = solve(matrix, is_home[:, None], np.array([3.0]), rng, 1e-4, passes=60)
+    weights, biases = solve(
+        matrix, is_home[:, None], np.array([3.0]), row_weights, rng, 1e-4, passes=150
+    )
     np.testing.assert_allclose(weights.toarray(), theirs.coef_.T, atol=2e-3)
     np.testing.assert_allclose(biases, theirs.intercept_, atol=2e-3)
 
@@ -37,7 +41,7 @@ def test_ngrams_by_hand():
 def test_word_features_are_scikit_learns_tfidf():
     names = ["red mug red cup", "blue mug", "tea cup for red tea"]
     examples = pd.DataFrame({"name": "", "description": "", "extra": names})
-    ours, _ = Vocabulary.learn(examples).features(examples)
+    ours = Vocabulary.learn(examples).features(examples)
     theirs = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit_transform(names)
     for row in range(3):
         expected = BLOCKS[5].weight * theirs[row].data
@@ -46,12 +50,20 @@ def test_word_features_are_scikit_learns_tfidf():
 
 def test_scores_are_margins_plus_the_similarity_to_the_nearest_product(products):
     model = lexical.fit_linear_model(products[::2], Taxonomy(products["path"]), 0, "test")
-    features, _ = model.vocabulary.features(products[1:40:2])
+    features = model.vocabulary.features(products[1:40:2])
     margins = (features @ model.weights).toarray() + model.biases
     expected, similarity = margins @ model.mixing, (features @ model.neighbours).toarray()
     for label in range(expected.shape[1]):
         expected[:, label] += 0.8 * similarity[:, model.neighbour_classes == label].max(axis=1)
-    np.testing.assert_allclose(LexicalMember(model).class_scores(features), expected, atol=1e-5)
+    nearest = LexicalMember(model).nearest(features)
+    scores = model.class_scores((features @ model.weights).toarray(), nearest)
+    np.testing.assert_allclose(scores, expected, atol=1e-5)
+
+    evidence = LexicalMember(model).score(products[1:40:2]).evidence
+    unbiased = (margins - model.biases) @ model.mixing
+    np.testing.assert_allclose(
+        evidence[:, 0], unbiased[range(20), scores.argmax(axis=1)], atol=1e-5
+    )
 
 
 def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from prodcls.pretrained.tokenizer import Tokenizer
 from tests.helpers import BERT_TINY, read
 
 
-def spelled(mode, name, description, max_length=32):
+def tokenized(mode, name, description, max_length=32):
     pretrained = find_encoder(BERT_TINY)
     product = pd.DataFrame({"name": [name], "description": [description], "extra": [""]})
     tokens = Tokenizer(pretrained, mode, max_length)(product)
@@ -25,16 +25,16 @@ def spelled(mode, name, description, max_length=32):
     ],
 )
 def test_input_modes(mode, text, types):
-    assert spelled(mode, "Red MUG", "for téa") == (text, types)
+    assert tokenized(mode, "Red MUG", "for téa") == (text, types)
 
 
 def test_an_empty_description_repeats_the_name():
-    assert spelled("pair", "mug", "")[0] == "[CLS] mug [SEP] mug [SEP]"
+    assert tokenized("pair", "mug", "")[0] == "[CLS] mug [SEP] mug [SEP]"
 
 
 def test_the_description_is_cut_first():
-    assert spelled("pair", "a b c d", "e f g", 8)[0] == "[CLS] a b c d [SEP] e [SEP]"
-    assert spelled("pair", "a b c d e f", "g", 8)[0] == "[CLS] a b c d e [SEP] [SEP]"
+    assert tokenized("pair", "a b c d", "e f g", 8)[0] == "[CLS] a b c d [SEP] e [SEP]"
+    assert tokenized("pair", "a b c d e f", "g", 8)[0] == "[CLS] a b c d e [SEP] [SEP]"
 
 
 def test_odd_characters_are_cleaned_as_googles_tokenizer_cleans_them():

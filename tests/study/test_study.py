@@ -73,7 +73,7 @@ def test_splits_are_balanced_nested_and_the_same_for_every_encoder(finished):
     assert (settings.epochs, settings.learning_rate, settings.members) == (6, 3e-3, ("mean",))
 
 
-def test_it_goes_on_takes_more_seeds_and_refuses_other_changes(finished, tmp_path, monkeypatch):
+def test_it_resumes_takes_more_seeds_and_refuses_other_changes(finished, tmp_path, monkeypatch):
     flags = finished[0] | {"output_dir": shutil.copytree(finished[0]["output_dir"], tmp_path / "s")}
     before = read_csv(tmp_path / "s/results.csv")
     StudyDir(tmp_path / "s").trial(Trial("lexical", 2, 42)).result.unlink()

@@ -39,7 +39,7 @@ def outcome(folder):
     run, job = Run(RunDir(folder)), RunDir(folder).job(JOB)
     held_out = run.labelled[run.labelled["fold"] == 0]
     conditionals = read_probabilities(job.held_out, held_out["id"], run.taxonomy).conditionals
-    paths = [run.taxonomy.classes[end] for end in descend(run.taxonomy, [conditionals])]
+    paths = [run.taxonomy.classes[path] for path in descend(run.taxonomy, [conditionals])]
     return json.loads(job.result.read_text()), conditionals, score_paths(held_out["path"], paths)
 
 

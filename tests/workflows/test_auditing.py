@@ -10,7 +10,7 @@ def test_bayes_rule_by_hand():
     taxonomy = Taxonomy([("A", "x"), ("A", "y"), ("B", "z")])
     probabilities, labels = np.array([[0.1, 0.7, 0.2]] * 4), np.array([0, 0, 1, 1])
     doubt = suspicion(weigh_labels(taxonomy, probabilities, labels, np.full(4, 1)))
-    # From y, a slip goes to its sibling or to either other end; from z, to either other end.
+    # From y, a slip goes to its sibling or to either other class; from z, to either other class.
     wrong = 0.05 * (0.7 * (0.4 + 0.6 / 2) + 0.2 / 2)
     # Two products are labelled x, and of the four taken for y, one other is among them.
     right = 0.95 * (0.1 + 0.002 / 2 + 0.5 * 0.7 / (4 + 30))

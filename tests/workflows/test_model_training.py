@@ -6,6 +6,9 @@ import shutil
 
 import pytest
 
+from prodcls.data.catalogue import Catalogue
+from prodcls.data.categories import Notation
+from prodcls.data.columns import Columns
 from prodcls.runs.layout import RunDir
 from prodcls.workflows import jobs, model_training
 from prodcls.workflows.reporting import gather_evidence
@@ -123,7 +126,11 @@ def test_a_finished_model_is_replaced_only_on_request_and_only_by_a_whole_one(
 
 def test_a_users_file_with_one_of_our_names_is_safe(tmp_path):
     (tmp_path / "predictions.csv").write_text("mine")
-    assert "not part of a run" in refusal("train", train=TRAIN, model_dir=tmp_path, overwrite=True)
+    assert "not part of a run" in refusal("split", train=TRAIN, test=TEST, run_dir=tmp_path)
+    (tmp_path / "taxonomy.json").write_text("mine")
+    assert "not part of a model" in refusal(
+        "train", train=TRAIN, model_dir=tmp_path, overwrite=True
+    )
     assert (tmp_path / "predictions.csv").read_text() == "mine"
 
 
@@ -187,3 +194,12 @@ def test_the_last_job_trains_for_the_epochs_that_early_stopping_found(toy_bert, 
         for part in ("fold_0", "all")
     )
     assert len(last["history"]) == fold["best_epoch"] < len(fold["history"]) < 25
+
+
+def test_a_flag_that_needs_fine_tuning_keeps_the_default_recipe(products):
+    def members(count, **overrides):
+        catalogue = Catalogue(products.sample(count, replace=True), Columns(), Notation(), {})
+        return model_training.choose_settings("default", overrides, catalogue).members
+
+    assert members(2999) == members(50, seed=1) == ("lexical", "embedding")
+    assert members(3000) == members(50, epochs=2) == ("lexical", "mean")

@@ -2,9 +2,8 @@
 
 import safetensors.numpy
 
-from prodcls.errors import UserError
 from prodcls.modeling.network import Network
-from prodcls.runs import atomic
+from prodcls.runs import atomic, versioned
 from prodcls.runs.layout import MemberDir
 
 _NAME = "heads.safetensors"
@@ -19,9 +18,7 @@ def save_heads(network: Network, folder: MemberDir) -> None:
 def load_heads(network: Network, folder: MemberDir) -> None:
     """Sets the network's `head_variables` to what `save_heads` wrote."""
     path = folder.path / _NAME
-    try:
+    with versioned.reading(path):
         tensors = safetensors.numpy.load_file(path)
         for number, variable in enumerate(network.head_variables):
             variable.assign(tensors[str(number)])
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise UserError(f"{path} is damaged, or belongs to another model.") from error

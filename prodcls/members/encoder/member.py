@@ -10,10 +10,11 @@ from typing_extensions import override
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.members.base import Member, MemberSpec, TrainingRecord, TrainingTask
 from prodcls.members.encoder.heads_file import load_heads, save_heads
-from prodcls.members.encoder.int8 import Int8Network, save_int8
+from prodcls.members.encoder.int8 import Int8Network
 from prodcls.modeling.network import Network
 from prodcls.pretrained.folder import Pretrained, open_encoder
 from prodcls.pretrained.hub import find_encoder
+from prodcls.pretrained.int8 import load_int8, save_int8
 from prodcls.pretrained.tokenizer import Tokenizer
 from prodcls.pretrained.weights import load_backbone, save_backbone
 from prodcls.runs.layout import MemberDir
@@ -54,14 +55,14 @@ class EncoderMember(Member):
         save_backbone(self.network.backbone, self.pretrained, folder.encoder)
         save_heads(self.network, folder)
         if fast:
-            save_int8(self.network.backbone, self.pretrained, folder)
+            save_int8(self.network.backbone, self.pretrained, folder.path)
 
     @classmethod
     @override
     def load(cls, spec: MemberSpec, folder: MemberDir, fast: bool = False) -> Self:
         pretrained = open_encoder(folder.encoder)
-        if fast and pretrained.family.int8 and not tf.config.get_visible_devices("GPU"):
-            network: Network = Int8Network(spec, pretrained, folder)
+        if fast and (int8 := load_int8(pretrained, folder.path)):
+            network: Network = Int8Network(spec, int8)
         else:
             network = Network(spec.name, load_backbone(pretrained), spec.taxonomy, spec.settings)
         load_heads(network, folder)

@@ -31,6 +31,7 @@ BLOCKS = (
 )
 # Shorter n-grams turn up in gibberish by chance, and longer ones are rare in a small catalogue.
 FAMILIARITY_BLOCKS = (1, 3)
+_IS_NAME_BLOCK = [block.source == "name" for block in BLOCKS]
 
 _FIELD_CHARACTERS = 5000
 _OPENING_CHARACTERS = 200
@@ -111,6 +112,7 @@ class Features(NamedTuple):
     rows: tf.Tensor
     columns: tf.Tensor
     values: tf.Tensor
+    is_from_name: tf.Tensor
     familiarity: tf.Tensor
 
 
@@ -152,4 +154,5 @@ def weigh_ngrams(
     familiarity = tf.math.divide_no_nan(
         familiarity_sums(tf.cast(known, tf.float32)), familiarity_sums(tf.ones_like(values))
     )
-    return Features(ngrams.rows[known], places[known], values[known], familiarity)
+    is_from_name = tf.gather(_IS_NAME_BLOCK, ngrams.blocks[known])
+    return Features(ngrams.rows[known], places[known], values[known], is_from_name, familiarity)

@@ -13,7 +13,7 @@ from prodcls.members.lexical.svm import solve
 from prodcls.members.lexical.vocabulary import Vocabulary
 from prodcls.progress import Progress
 from prodcls.taxonomy import Taxonomy
-from prodcls.training.examples import category_name_examples
+from prodcls.training.examples import category_name_examples, even_sample, example_weights
 
 _SMALLEST_WEIGHT = 0.02
 _ANCESTOR_WEIGHT = 0.5
@@ -39,7 +39,8 @@ def fit_linear_model(
     """Learns from labelled products, and from the name of each category."""
     examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
     vocabulary = Vocabulary.learn(examples)
-    features, _ = vocabulary.features(examples)
+    features = vocabulary.features(examples)
+    row_weights = example_weights(examples)
     classes = taxonomy.class_numbers(examples["path"])
     covers, mixing = _plan_classifiers(taxonomy)
 
@@ -56,7 +57,9 @@ def fit_linear_model(
     def problem(group: slice, rng: np.random.Generator) -> Any:
         rows = _rows_for(covers[group], classes, informative, rng)
         positive = covers[group].T.tocsr()[classes[rows]].astype(bool).toarray()
-        return joblib.delayed(solver)(features[rows], positive, costs[group], rng, _SMALLEST_WEIGHT)
+        return joblib.delayed(solver)(
+            features[rows], positive, costs[group], row_weights[rows], rng, _SMALLEST_WEIGHT
+        )
 
     # Processes, because the solver's many small steps would have threads wait for each other.
     workers = min(len(groups), joblib.cpu_count(), _MOST_WORKERS)
@@ -76,10 +79,7 @@ def fit_linear_model(
 def _neighbours(
     features: sparse.csr_array, classes: np.ndarray, rng: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
-    """Where there are too many products, those of the largest categories are left out."""
-    shuffled = rng.permutation(len(classes))
-    ranks = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
-    rows = shuffled[np.argsort(ranks, kind="stable")[:_MOST_NEIGHBOURS]]
+    rows = even_sample(classes, _MOST_NEIGHBOURS, rng)
     chosen = _pruned(features[rows], _SMALLEST_FEATURE)
     chosen.data[np.bincount(chosen.indices)[chosen.indices] > _MOST_NEIGHBOURS_OF_AN_NGRAM] = 0
     chosen.eliminate_zeros()

@@ -26,8 +26,11 @@ class _NgramMatrix(tf.Module):
         self._values = _stored(matrix.data, STORED_FLOAT)
         self._width = matrix.shape[1]
 
-    def __call__(self, features: Features) -> tf.Tensor:
-        """`features @ matrix`, dense."""
+    def __call__(self, features: Features, entries: tf.Tensor | None = None) -> tf.Tensor:
+        """Returns `features @ matrix` as a dense matrix, from all entries or those in a mask."""
+        if entries is not None:
+            fields = ("rows", "columns", "values")
+            features = features._replace(**{f: getattr(features, f)[entries] for f in fields})
         bounds = (tf.gather(self._starts, features.columns + step) for step in (0, 1))
         terms = tf.ragged.range(*bounds)
         places = terms.values
@@ -61,5 +64,6 @@ class LexicalGraph(tf.Module):
         class_count = len(model.taxonomy.classes)
         nearest = tf.math.unsorted_segment_max(similarity, model.neighbour_classes, class_count)
         nearest = tf.maximum(tf.transpose(nearest), 0)  # A class may have no neighbour.
-        scores = model.class_scores(self._weights(features), nearest, TENSORS)
-        return Probabilities(model.conditionals(scores, TENSORS), features.familiarity)
+        by_name = self._weights(features, features.is_from_name)
+        by_rest = self._weights(features, ~features.is_from_name)
+        return model.probabilities(by_name, by_rest, nearest, features.familiarity, TENSORS)

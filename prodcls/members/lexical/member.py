@@ -51,25 +51,30 @@ class LexicalMember(Member):
 
     @override
     def score(self, products: pd.DataFrame) -> Probabilities:
-        result = Probabilities.empty(len(products), self.model.taxonomy)
         batches = slices(len(products), PRODUCTS_AT_ONCE)
         parts = map_on_cores(lambda rows: self._score_batch(products.iloc[rows]), batches)
-        for rows, part in zip(batches, parts, strict=True):
-            result.fill(rows, part)
-        return result
+        return Probabilities.assemble(len(products), zip(batches, parts, strict=True))
 
     def _score_batch(self, products: pd.DataFrame) -> Probabilities:
-        features, familiarity = self.model.vocabulary.features(products)
+        model = self.model
+        found = model.vocabulary.weigh(products)
+        names = model.vocabulary.matrix(found, found.is_from_name)
+        rest = model.vocabulary.matrix(found, ~found.is_from_name)
         parts = slices(len(products), _SCORED_AT_ONCE)
-        scores = np.concatenate([self.class_scores(features[rows]) for rows in parts])
-        return Probabilities(self.model.conditionals(scores), familiarity)
+        by_name, by_rest = (
+            np.concatenate([_dense_product(features[rows], model.weights) for rows in parts])
+            for features in (names, rest)
+        )
+        features = names + rest
+        nearest = np.concatenate([self.nearest(features[rows]) for rows in parts])
+        return model.probabilities(by_name, by_rest, nearest, found.familiarity)
 
-    def class_scores(self, features: sparse.csr_array) -> np.ndarray:
-        """[products, n-grams] -> [products, classes]"""
+    def nearest(self, features: sparse.csr_array) -> np.ndarray:
+        """Returns the similarity to each class's nearest neighbour, [products, classes]."""
         similarity = _dense_product(features, self.model.neighbours).take(self._by_class, axis=1)
         nearest = np.zeros((features.shape[0], len(self.model.taxonomy.classes)), np.float32)
         nearest[:, self._classes] = np.maximum.reduceat(similarity, self._class_starts, axis=1)
-        return self.model.class_scores(_dense_product(features, self.model.weights), nearest)
+        return nearest
 
     @override
     def save(self, folder: MemberDir, fast: bool = False) -> None:

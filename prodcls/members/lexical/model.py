@@ -8,9 +8,9 @@ import safetensors.numpy
 from scipy import sparse
 
 from prodcls.arrays import NUMPY, Array, ArrayOps
-from prodcls.errors import UserError
+from prodcls.ensemble.probabilities import Probabilities
 from prodcls.members.lexical.vocabulary import Vocabulary
-from prodcls.runs import atomic
+from prodcls.runs import atomic, versioned
 from prodcls.taxonomy import Taxonomy
 
 # The weights and neighbours hold values of this type, to keep the file small.
@@ -50,12 +50,24 @@ class LinearModel:
         """
         return ops.times_sparse(weighted + self.biases, self.mixing) + _SIMILARITY_WEIGHT * nearest
 
-    def conditionals(self, scores: Array, ops: ArrayOps = NUMPY) -> Array:
-        """Turns the classes' scores into each edge's probability given its parent."""
+    def probabilities(
+        self,
+        by_name: Array,
+        by_rest: Array,
+        nearest: Array,
+        familiarity: Array,
+        ops: ArrayOps = NUMPY,
+    ) -> Probabilities:
+        """Scores products, from the `weighted` features of their names and of their other text."""
+        scores = self.class_scores(by_name + by_rest, nearest, ops)
         # Text with few known n-grams has all its scores close together, so small gaps mean more.
         lead = ops.max(scores) - ops.median(scores)
         scale = _MARGIN_SCALE / (lead + 1 / _MARGIN_SCALE) ** _SPREAD_POWER
-        return self.taxonomy.conditionals(ops.softmax(scores * scale[:, None]), ops)
+        conditionals = self.taxonomy.conditionals(ops.softmax(scores * scale[:, None]), ops)
+        # The margin without its bias, and the name's part of it, which no sales text can supply.
+        best = ops.argmax(scores)
+        name, rest = (ops.pick(ops.times_sparse(x, self.mixing), best) for x in (by_name, by_rest))
+        return Probabilities(conditionals, familiarity, ops.stack([name + rest, name]))
 
     def write(self, path: Path) -> None:
         """Stores the model as safetensors."""
@@ -75,12 +87,15 @@ class LinearModel:
 
         def matrix(name: str, rows: int, columns: int) -> sparse.csr_array:
             data, indices, starts = (tensors[f"{name}.{p}"] for p in ("data", "indices", "indptr"))
+            # SciPy's own check lets these through, and its loops then read outside the arrays.
+            if starts[-1] != len(data) or np.any(starts[1:] < starts[:-1]):
+                raise ValueError(f"the rows of {name} are out of order")
             parts = data.astype(np.float32), indices.astype(np.int32), starts
             loaded = sparse.csr_array(parts, shape=(rows, columns))
             loaded.check_format()
             return loaded
 
-        try:
+        with versioned.reading(path):
             tensors = safetensors.numpy.load_file(path)
             vocabulary = Vocabulary(tensors["hashes"], tensors["idf"])
             biases = tensors["biases"]
@@ -88,6 +103,6 @@ class LinearModel:
             mixing = matrix("mixing", len(biases), len(taxonomy.classes))
             neighbour_classes = tensors["neighbour_ends"]
             neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_classes))
-        except (safetensors.SafetensorError, KeyError, ValueError) as error:
-            raise UserError(f"{path} is damaged, or belongs to another model.") from error
+            if not np.isin(neighbour_classes, range(len(taxonomy.classes))).all():
+                raise ValueError("it belongs to another taxonomy")
         return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_classes)

@@ -15,6 +15,7 @@ def solve(
     features: sparse.csr_array,
     positive: np.ndarray,
     positive_costs: np.ndarray,
+    row_weights: np.ndarray,
     rng: np.random.Generator,
     smallest_weight: float,
     passes: int,
@@ -25,6 +26,7 @@ def solve(
         features: [products, features]
         positive: [products, classifiers], True for a classifier's own products.
         positive_costs: [classifiers], liblinear's C for those products. For the others it is 1.
+        row_weights: [products], by which each one's C is multiplied.
     """
     # A feature that one product has affects only that product's margin, and most are like that.
     is_shared = np.bincount(features.indices, minlength=features.shape[1]) > 1
@@ -45,7 +47,7 @@ def solve(
             values = shared.data[entries]
             old = duals[row]
             signs = np.where(positive[row], one, -one)
-            ridge = np.where(positive[row], positive_ridge, one / 2)
+            ridge = np.where(positive[row], positive_ridge, one / 2) / row_weights[row]
             block = weights.take(columns, axis=0)
             margins = values @ block + biases + private_norms[row] * old
             new = old + (signs - margins - ridge * old) / (norms[row] + ridge)

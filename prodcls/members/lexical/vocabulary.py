@@ -8,7 +8,7 @@ import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
-from prodcls.members.lexical.features import count_ngrams, weigh_ngrams
+from prodcls.members.lexical.features import Features, count_ngrams, weigh_ngrams
 from prodcls.pretrained.tokenizer import text_tensors
 from prodcls.threads import map_on_cores
 
@@ -42,16 +42,21 @@ class Vocabulary:
     def _tensors(self) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.constant(self.hashes), tf.constant(self.idf)
 
-    def features(self, products: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
-        """Returns the vectors, [products, n-grams], and each product's familiarity."""
+    def weigh(self, products: pd.DataFrame) -> Features:
+        """Returns the entries of a batch's vectors, as NumPy arrays."""
+        found = weigh_ngrams(*text_tensors(products), *self._tensors)
+        return Features(*(field.numpy() for field in found))
 
-        def weigh(rows: slice) -> tuple[sparse.csr_array, np.ndarray]:
-            found = weigh_ngrams(*text_tensors(products.iloc[rows]), *self._tensors)
-            places = (found.rows.numpy().astype(np.int32), found.columns.numpy())
-            shape = (rows.stop - rows.start, len(self.hashes))
-            matrix = sparse.csr_array((found.values.numpy(), places), shape)
-            return matrix, found.familiarity.numpy()
+    def matrix(
+        self, found: Features, entries: np.ndarray | slice = slice(None)
+    ) -> sparse.csr_array:
+        """Returns some or all of the entries as a matrix, [products, n-grams]."""
+        places = (found.rows[entries].astype(np.int32), found.columns[entries])
+        shape = (len(found.familiarity), len(self.hashes))
+        return sparse.csr_array((found.values[entries], places), shape)
 
-        parts = map_on_cores(weigh, slices(len(products), PRODUCTS_AT_ONCE))
-        matrices, familiarity = zip(*parts, strict=True)
-        return sparse.vstack(matrices, "csr"), np.concatenate(familiarity)
+    def features(self, products: pd.DataFrame) -> sparse.csr_array:
+        """Returns the vectors of any number of products, [products, n-grams]."""
+        batches = slices(len(products), PRODUCTS_AT_ONCE)
+        parts = map_on_cores(lambda rows: self.matrix(self.weigh(products.iloc[rows])), batches)
+        return sparse.vstack(list(parts), "csr")

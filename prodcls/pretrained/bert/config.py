@@ -15,6 +15,7 @@ class BertConfig(EncoderConfig):
 
     model_type: ClassVar = "bert"
     supported: ClassVar = {"position_embedding_type": ("absolute",), "hidden_act": ACTIVATION_NAMES}
+    hub_prefix: ClassVar = "bert"
     vocabulary_file: ClassVar = "vocab.txt"
     tokenizer_classes: ClassVar = tuple(
         f"{name}Tokenizer" for name in ("Bert", "DistilBert", "Electra", "MobileBert")

@@ -53,7 +53,7 @@ class _Convertible(BertBackbone):
 
     @override
     def _activate(self, x: tf.Tensor) -> tf.Tensor:
-        # LiteRT has no erf, and knows the exact GELU only as TensorFlow spells it.
+        # LiteRT has no erf, and knows the exact GELU only in the form of `tf.nn.gelu`.
         return tf.nn.gelu(x) if self.config.hidden_act == "gelu" else super()._activate(x)
 
 

@@ -23,6 +23,7 @@ class XLNetConfig(EncoderConfig):
         "same_length": (False,),
         "ff_activation": ACTIVATION_NAMES,
     }
+    hub_prefix: ClassVar = "transformer"
     vocabulary_file: ClassVar = "spiece.model"
     tokenizer_classes: ClassVar = ("XLNetTokenizer",)
     special_tokens: ClassVar = ("<cls>", "<sep>")

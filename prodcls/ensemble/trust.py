@@ -1,0 +1,113 @@
+"""Lowers confidence for products that are unlike the labelled ones of their predicted class.
+
+A blend's probabilities add up to 1 over the known classes, so a product from outside them all may
+get a high one. The members' evidence shows it, and scales the confidence:
+
+    trust = limit[class] * sigmoid(intercept + slopes @ signals) * product over signals of gate(z)
+
+`z` is how far a signal lies from those of the class's held-out products, in their standard
+deviations. The gates need no example of a stranger, which a shop's labels do not have.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize
+
+from prodcls.arrays import NUMPY, Array, ArrayOps
+
+# A gate halves the trust this many deviations below the class's mean, and shuts within one more.
+_GATE_DEVIATIONS = 2.5
+_GATE_STEEPNESS = 3.0
+# A class's mean and variance start from those of all classes, as if from this many products.
+_PRIOR_PRODUCTS_FOR_MEAN = 1
+_PRIOR_PRODUCTS_FOR_VARIANCE = 3
+_LEAST_DEVIATION = 0.05
+# The rule of succession after one case. No held-out product can confirm such a class.
+_LIMIT_FOR_A_LONE_PRODUCT = 2 / 3
+# What is believed of the logistic factor until the held-out products say otherwise.
+_PRIOR_INTERCEPT = 3.0
+_PRIOR_TOTAL_SLOPE = 2.0  # For one standard deviation in every signal.
+_INTERCEPT_PULL = 0.05
+_SLOPE_PULL = 3.0
+_DECIMALS = 4
+
+
+@dataclasses.dataclass(frozen=True)
+class TrustModel:
+    """The parameters of the formula above.
+
+    Attributes:
+        means, deviations: [signals][classes], of the rightly placed held-out products.
+        limits: [classes]
+    """
+
+    means: list[list[float]]
+    deviations: list[list[float]]
+    limits: list[float]
+    slopes: list[float]
+    intercept: float
+
+    @classmethod
+    def fit(
+        cls,
+        signals: Sequence[np.ndarray],
+        classes: np.ndarray,
+        confidence: np.ndarray,
+        is_right: np.ndarray,
+        class_sizes: np.ndarray,
+    ) -> "TrustModel":
+        """Fits to held-out products, each with its predicted class and its confidence so far."""
+        typical = is_right if is_right.any() else slice(None)
+        moments = [_class_moments(s[typical], classes[typical], len(class_sizes)) for s in signals]
+        means, deviations = np.round(moments, _DECIMALS).transpose(1, 0, 2).tolist()
+        limits = np.where(class_sizes > 1, 1, _LIMIT_FOR_A_LONE_PRODUCT).round(_DECIMALS).tolist()
+
+        columns = np.stack(signals, axis=1).astype(np.float64)
+        centre = columns.mean(axis=0)
+        prior = (
+            _PRIOR_TOTAL_SLOPE / len(signals) / np.maximum(columns.std(axis=0), _LEAST_DEVIATION)
+        )
+
+        def loss(parameters: np.ndarray) -> float:
+            intercept = parameters[0]
+            shares = parameters[1:]  # Of the prior slopes.
+            factor = NUMPY.sigmoid(intercept + (columns - centre) @ (shares * prior))
+            chance = np.clip(confidence * factor, 1e-6, 1 - 1e-6)
+            likelihood = np.log(np.where(is_right, chance, 1 - chance)).sum()
+            pull = _INTERCEPT_PULL * (intercept - _PRIOR_INTERCEPT) ** 2
+            return pull + _SLOPE_PULL * np.sum((shares - 1) ** 2) - likelihood
+
+        start = np.r_[_PRIOR_INTERCEPT, np.ones(len(signals))]
+        fitted = optimize.minimize(loss, start, bounds=[(-5, 10)] + [(0, 5)] * len(signals)).x
+        slopes = fitted[1:] * prior
+        return cls(means, deviations, limits, slopes.tolist(), float(fitted[0] - centre @ slopes))
+
+    def __call__(self, signals: Sequence[Array], classes: Array, ops: ArrayOps = NUMPY) -> Array:
+        """Returns each product's trust, from 0 to 1, given its predicted class."""
+
+        def of_class(values: list[float]) -> Array:
+            return ops.take(np.array(values, np.float32), classes)
+
+        trust = of_class(self.limits)
+        logit: Array = self.intercept
+        parameters = zip(signals, self.means, self.deviations, self.slopes, strict=True)
+        for signal, means, deviations, slope in parameters:
+            z = (signal - of_class(means)) / of_class(deviations)
+            trust *= ops.sigmoid(_GATE_STEEPNESS * (z + _GATE_DEVIATIONS))
+            logit += slope * signal
+        return trust * ops.sigmoid(logit)
+
+
+def _class_moments(
+    values: np.ndarray, classes: np.ndarray, class_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each class's mean and standard deviation, drawn towards those of all classes."""
+    counts = np.bincount(classes, minlength=class_count)
+    sums = np.bincount(classes, values, class_count) + _PRIOR_PRODUCTS_FOR_MEAN * values.mean()
+    means = sums / (counts + _PRIOR_PRODUCTS_FOR_MEAN)
+    squares = np.bincount(classes, (values - means[classes]) ** 2, class_count)
+    squares += _PRIOR_PRODUCTS_FOR_VARIANCE * values.var()
+    deviations = np.sqrt(squares / (counts + _PRIOR_PRODUCTS_FOR_VARIANCE))
+    return means, np.maximum(deviations, _LEAST_DEVIATION)

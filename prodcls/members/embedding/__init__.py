@@ -1,0 +1,1 @@
+"""The member that is kernel ridge regression over a frozen sentence encoder."""
