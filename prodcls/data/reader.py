@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,6 +87,11 @@ class ProductReader:
         finder = ColumnFinder(self.source, self.table.columns)
         found = finder.find(self._options, self._remembered, self._wanted)
         return dataclasses.replace(found, id="") if self.table.format == "frame" else found
+
+    def require_columns(self, flag: str, names: Iterable[str]) -> None:
+        """Refuses a flag that names a missing column, though its cells are not wanted."""
+        for name in filter(None, names):
+            self.finder.named(name, flag)
 
     def __iter__(self) -> Iterator[Product]:
         return self.between(0, None)
