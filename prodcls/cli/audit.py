@@ -5,11 +5,11 @@ from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_catalogue
 from prodcls.data.columns import Columns
-from prodcls.data.writing.tables import check_table_name, refuse_to_overwrite
-from prodcls.runs.atomic import save_table
+from prodcls.data.writing.tables import check_table_name, write_table
 from prodcls.runs.layout import RunDir
 from prodcls.runs.run import Run
 from prodcls.workflows.auditing import audit_products, audit_run
+from prodcls.workflows.outputs import Output, input_files
 
 _SHOWN = 10
 
@@ -18,15 +18,21 @@ def define(arguments: Arguments) -> None:
     arguments.add("input", (), "The labelled files.")
     arguments.add("model_dir", "", "Without --input: audit what this model or run learned from.")
     arguments.add("output", "", "The file for the whole list: .csv, .tsv, .xlsx or .jsonl.")
+    arguments.add("overwrite", False, "Replace the output even if it is not an untouched audit.")
     arguments.add_options(ReadOptions)
 
 
 def run(arguments: Arguments) -> None:
     sources = arguments.paths("input")
-    output = arguments.path("output")
+    output = Output(arguments.path("output"), "an audit", arguments["overwrite"])
     if arguments["output"]:
-        check_table_name(output)
-        refuse_to_overwrite(output, sources)
+        check_table_name(output.path)
+        folder = RunDir(arguments.path("model_dir")) if arguments["model_dir"] else None
+        output.check(input_files(sources, arguments.options(ReadOptions), folder))
+    if not sources and (reading_flags := list(arguments.given_options(ReadOptions))):
+        raise arguments.error(
+            f"--{reading_flags[0]} describes the files of --input, so it needs one"
+        )
     model = Run(RunDir(arguments.path("model_dir"))) if arguments["model_dir"] else None
     if sources:
         columns = model.columns if model else Columns()
@@ -47,7 +53,8 @@ def run(arguments: Arguments) -> None:
         lines = f"\n{row.suspicion:.2f}  {row.name[:80]} (id {row.id})\n"
         print(printable(f"{lines}      is in:   {row.category}\n      suggest: {row.suggestion}"))
     if arguments["output"]:
-        save_table(output, [suspects])
-        print(f"\nThe whole list: {output}")
+        with output.writing() as temporary:
+            write_table(temporary, [suspects])
+        print(f"\nThe whole list: {output.path}")
     elif len(suspects) > _SHOWN:
         print("\n--output=FILE writes the whole list.")

@@ -7,6 +7,7 @@ from prodcls.config import ReadOptions
 from prodcls.inference.predictor import Predictor
 from prodcls.runs.layout import RunDir
 from prodcls.workflows.filling import fill_file
+from prodcls.workflows.outputs import Output, input_files
 from prodcls.workflows.prediction import OutputForm, Shard, predict_file
 
 
@@ -24,6 +25,9 @@ def define(arguments: Arguments) -> None:
     )
     arguments.add("fill", False, "Write the input back with its empty categories filled in.")
     arguments.add("review", "", "With --fill, the list of unsure products; else OUTPUT_review.csv.")
+    arguments.add(
+        "overwrite", False, "Replace outputs that prodcls did not write, or that changed."
+    )
     arguments.add("exact", False, "Run every member on every product in float32, which is slower.")
     arguments.add("shards", 1, "Cut the products into this many parts, in their order.")
     arguments.add("shard", 0, "The part to predict, from 0.")
@@ -45,24 +49,35 @@ def run(arguments: Arguments) -> None:
         raise arguments.error("--shards=N needs a --shard from 0 to N - 1")
     if arguments["fill"] and shard.parts > 1:
         raise arguments.error("--fill writes the whole file back, so it takes no --shards")
-    predictor = Predictor(RunDir(arguments.path("model_dir")), arguments["exact"])
+    folder = RunDir(arguments.path("model_dir"))
+    predictor = Predictor(folder, arguments["exact"])
     options = arguments.options(ReadOptions)
     source = arguments.path("input")
-    output = arguments.path("output")
+    inputs = input_files([source], options, folder)
+    purpose = "a filled file" if arguments["fill"] else "a list of predictions"
+    output = Output(arguments.path("output"), purpose, arguments["overwrite"])
+    output.check(inputs)
     if not arguments["fill"]:
         form = OutputForm(top_k, min_confidence, as_submission)
         count = predict_file(predictor, source, output, options, form, shard)
-        print(f"{count:,} predictions: {output}")
+        print(f"{count:,} predictions: {output.path}")
         return
 
-    review = output.with_name(f"{Path(output.name.removesuffix('.gz')).stem}_review.csv")
-    review = arguments.path("review") if arguments["review"] else review
-    if review.resolve() == output.resolve():
-        raise arguments.error("--review and --output must be different files")
+    review = Output(_review_path(arguments), "a review file", arguments["overwrite"])
+    review.check(inputs)
     threshold = min_confidence if arguments.given("min_confidence") else None
     outcome = fill_file(predictor, source, output, review, options, threshold)
     print(
         f"Kept {outcome.kept:,} categories and filled {outcome.filled:,} at confidence "
-        f"{outcome.threshold:g} or more: {output}\n"
-        f"Left {outcome.to_review:,} products for review: {review}"
+        f"{outcome.threshold:g} or more: {output.path}\n"
+        f"Left {outcome.to_review:,} products for review: {review.path}"
     )
+
+
+def _review_path(arguments: Arguments) -> Path:
+    output = arguments.path("output")
+    if not arguments["review"]:
+        return output.with_name(f"{Path(output.name.removesuffix('.gz')).stem}_review.csv")
+    if arguments.path("review").resolve() == output.resolve():
+        raise arguments.error("--review and --output must be different files")
+    return arguments.path("review")

@@ -17,7 +17,8 @@ class TaxonomyFile:
     """The categories that labels may name, and their official ids."""
 
     def __init__(self, path: Path) -> None:
-        self._source = path
+        path = path.expanduser()  # A shell leaves the ~ in --taxonomy=~/file alone.
+        self.source = path
         if not path.is_file():
             raise UserError(f"The taxonomy file {path} does not exist.")
         with readable(path, ""):
@@ -40,6 +41,9 @@ class TaxonomyFile:
                 self.official_ids[node] = match[1]
                 self._by_id[match[1]] = self._by_id[match[1].rpartition("/")[2]] = node
 
+    def __contains__(self, path: CategoryPath) -> bool:
+        return path_key(path) in self._by_key
+
     def is_id(self, text: str) -> bool:
         return text in self._by_id
 
@@ -54,9 +58,9 @@ class TaxonomyFile:
         if found := self._by_key.get(path_key(label)):
             return found
         if self._by_id and re.fullmatch(r"\d+|gid://\S+", format_path(label)):
-            raise ValueError(f"{self._source} has no category with the id {label[0]}")
+            raise ValueError(f"{self.source} has no category with the id {label[0]}")
         raise ValueError(
-            f"{format_path(label)!r} is not in {self._source}; "
+            f"{format_path(label)!r} is not in {self.source}; "
             f"the nearest match is {format_path(self._nearest(label))!r}"
         )
 

@@ -11,13 +11,13 @@ from prodcls.config import ReadOptions
 from prodcls.data.categories import Notation
 from prodcls.data.reader import ProductReader
 from prodcls.data.writing import fill
-from prodcls.data.writing.tables import refuse_to_overwrite
+from prodcls.data.writing.tables import write_table
 from prodcls.ensemble.decoding import candidate_columns
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
-from prodcls.runs.atomic import replacing, save_table
-from prodcls.workflows.prediction import predict_in_chunks
+from prodcls.workflows.outputs import Output
+from prodcls.workflows.prediction import check_read_options, predict_in_chunks
 
 _log = logging.getLogger(__name__)
 _CANDIDATES = 3
@@ -34,21 +34,20 @@ class FillOutcome:
 def fill_file(
     predictor: Predictor,
     source: Path,
-    output: Path,
-    review: Path,
+    output: Output,
+    review: Output,
     options: ReadOptions,
     threshold: float | None,
 ) -> FillOutcome:
     """With no `threshold`, takes the one at which held-out products were 95% right."""
-    for written in (output, review):
-        refuse_to_overwrite(written, [source])
+    check_read_options(predictor, options)
     if threshold is None:
         point = predictor.assurance.point
         threshold = point.threshold if point else TARGET_ACCURACY
     survey, reader = (
         ProductReader.open(source, options, predictor.manifest.columns) for _ in range(2)
     )
-    fill.check_fillable(survey, output)
+    fill.check_fillable(survey, output.path)
     official_ids = predictor.taxonomy.official_ids
     known_ids = set(official_ids.values())
     has_ids = False
@@ -77,10 +76,10 @@ def fill_file(
             candidates = candidate_columns(prediction, _CANDIDATES)
             yield products[["id", "name"]].assign(**candidates)[~is_sure]
 
-    with progress_bar("predict", "products", to_predict) as advance:
-        save_table(
-            review, unsure(advance) if to_predict else [pd.DataFrame(columns=["id", "name"])]
+    with progress_bar("predict", "products", to_predict) as advance, review.writing() as temporary:
+        write_table(
+            temporary, unsure(advance) if to_predict else [pd.DataFrame(columns=["id", "name"])]
         )
-    with replacing(output) as temporary:
+    with output.writing() as temporary:
         fill.write_filled(survey, fills, temporary)
     return FillOutcome(threshold, survey.products - to_predict, len(fills), to_predict - len(fills))

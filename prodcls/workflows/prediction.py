@@ -11,18 +11,48 @@ import pandas as pd
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import product_frame
 from prodcls.data.reader import Product, ProductReader
-from prodcls.data.writing.tables import check_table_name, refuse_to_overwrite
+from prodcls.data.taxonomy_file import TaxonomyFile
+from prodcls.data.writing.tables import check_table_name, write_table
 from prodcls.ensemble.decoding import Prediction, prediction_table
+from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
-from prodcls.runs.atomic import save_table
+from prodcls.taxonomy import format_path
+from prodcls.workflows.outputs import Output
 
 _log = logging.getLogger(__name__)
+
+
+def check_read_options(predictor: Predictor, options: ReadOptions) -> None:
+    """Refuses the flags for reading that a finished model could not act on."""
+    if options.extra_columns and not predictor.manifest.columns.extra:
+        raise UserError(
+            "The model was trained without --extra_columns, so it cannot use them. "
+            "Leave the flag out, or train with it."
+        )
+    if 0 < options.max_depth < predictor.taxonomy.depth:
+        raise UserError(
+            f"The model predicts {predictor.taxonomy.depth} levels, and --max_depth cannot cut "
+            "them. Leave the flag out, or train with it."
+        )
+    if options.taxonomy:
+        _check_taxonomy(predictor, TaxonomyFile(Path(options.taxonomy)))
+
+
+def _check_taxonomy(predictor: Predictor, taxonomy: TaxonomyFile) -> None:
+    for path in predictor.taxonomy.classes:
+        has_same_id = taxonomy.official_ids.get(path) == predictor.taxonomy.official_ids.get(path)
+        if path not in taxonomy or not has_same_id:
+            raise UserError(
+                f"The model was not trained with the taxonomy {taxonomy.source}: they differ on "
+                f"{format_path(path)!r}. Leave --taxonomy out, or train with it."
+            )
 
 
 def predict_in_chunks(
     predictor: Predictor, products: Iterable[Product], advance: Callable[[int], object]
 ) -> Iterator[tuple[pd.DataFrame, Prediction]]:
+    """Yields products and their predictions, a chunk at a time, and tells `advance` how many."""
     remaining = iter(products)
     while chunk := list(itertools.islice(remaining, predictor.chunk_size)):
         frame = product_frame(chunk)
@@ -37,15 +67,21 @@ class Shard(NamedTuple):
     parts: int = 1
 
     def of(self, products: int) -> range:
-        return range(*(products * n // self.parts for n in (self.number, self.number + 1)))
+        """Returns the numbers of this shard's products, given how many the file has."""
+        start = products * self.number // self.parts
+        stop = products * (self.number + 1) // self.parts
+        return range(start, stop)
 
 
 class OutputForm(NamedTuple):
+    """Which columns a file of predictions has."""
+
     top_k: int = 1
     min_confidence: float = 0.0
     as_submission: bool = False  # MWPD's format.
 
     def table(self, prediction: Prediction, ids: pd.Series) -> pd.DataFrame:
+        """Returns the rows to write for some products."""
         table = prediction_table(prediction, self.top_k, self.min_confidence, ids)
         return table.filter(regex=r"^(id|level_\d+)$") if self.as_submission else table
 
@@ -53,18 +89,19 @@ class OutputForm(NamedTuple):
 def predict_file(
     predictor: Predictor,
     source: Path,
-    output: Path,
+    output: Output,
     options: ReadOptions,
     form: OutputForm,
     shard: Shard,
 ) -> int:
-    """Returns the number of products written."""
-    refuse_to_overwrite(output, [source])
-    check_table_name(output)
+    """Writes a prediction for each product of the shard, and returns their number."""
+    check_table_name(output.path)
+    check_read_options(predictor, options)
     counter, reader = (
         ProductReader.open(source, options, predictor.manifest.columns, wanted="text")
         for _ in range(2)
     )
+    counter.require_columns("category_columns", options.category_columns)
     # Counting first also finds a broken row now, and not after hours of predicting.
     span = shard.of(counter.count())
     _log.info("Read %s", counter.describe())
@@ -73,5 +110,6 @@ def predict_file(
         tables: Iterable[pd.DataFrame] = (form.table(v, products["id"]) for products, v in chunks)
         if not span:  # There are more shards than products.
             tables = [form.table(Prediction.of_nothing(predictor.taxonomy), pd.Series([]))]
-        save_table(output, tables, header=not form.as_submission)
+        with output.writing() as temporary:
+            write_table(temporary, tables, header=not form.as_submission)
     return len(span)

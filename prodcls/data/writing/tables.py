@@ -18,11 +18,6 @@ from prodcls.errors import UserError
 _SHEET_ROWS = 1_048_576
 
 
-def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise UserError(f"{output} is an input, which is never overwritten. Name another file.")
-
-
 def table_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
