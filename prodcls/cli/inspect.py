@@ -11,8 +11,31 @@ from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
 from prodcls.data.reader import ProductReader
 from prodcls.data.summary import RARE_BELOW, summarise
+from prodcls.plurals import counted
 
 _EXAMPLES = 5
+# For each count in the summary: its singular, its plural, and the rest of the line.
+_FINDINGS = {
+    "joined_rows": (
+        "further row belongs",
+        "further rows belong",
+        "to these products (variants, images or repeats)",
+    ),
+    "in_several_categories": (
+        "product is",
+        "products are",
+        "in several categories; the main one is learned, and any counts as right",
+    ),
+    "without_description": ("product has", "products have", "no description"),
+    "without_text": ("product has", "products have", "no text at all"),
+    "last_step_repeats_name": (
+        "path ends",
+        "paths end",
+        "in a step that repeats the product's name; cut such steps with --max_depth",
+    ),
+    "copies": ("product repeats", "products repeat", "another's text"),
+    "conflicting_copies": ("text has", "texts have", "copies with conflicting labels, such as:"),
+}
 
 
 def define(arguments: Arguments) -> None:
@@ -37,13 +60,15 @@ def run(arguments: Arguments) -> None:
 
 
 def _overview(summary: dict[str, Any]) -> Iterator[str]:
-    yield f"{summary['products']:,} products, {summary['labelled']:,} labelled"
+    yield f"{counted(summary['products'], 'product')}, {summary['labelled']:,} labelled"
     for role, found in summary["columns"].items():
         names = found if isinstance(found, str) else ", ".join(found)
         if names or role != "extra":
             yield f"  {role + ':':13}{names or ('(row numbers)' if role == 'id' else '(none)')}"
     if summary["labelled"]:
         yield f"Categories at each level: {', '.join(map(str, summary['categories_per_level']))}"
+    if other := summary["other_category_column"]:
+        yield f"{other!r} holds categories too; to learn those, pass --category_columns={other!r}"
 
 
 def _tree(summary: dict[str, Any], most_lines: int) -> Iterator[str]:
@@ -62,22 +87,13 @@ def _tree(summary: dict[str, Any], most_lines: int) -> Iterator[str]:
 
 def _findings(summary: dict[str, Any]) -> Iterator[str]:
     yield ""
-    for key, meaning in {
-        "joined_rows": "further rows belong to these products (variants, images or repeats)",
-        "in_several_categories": "products are in several categories; the deepest, then the "
-        "first, is taken",
-        "without_description": "products have no description",
-        "without_text": "products have no text at all",
-        "last_step_repeats_name": "paths end in a step that repeats the product's name; cut them "
-        "with --max_depth",
-        "copies": "products repeat another's text",
-        "conflicting_copies": "texts have copies with conflicting labels, such as:",
-    }.items():
+    for key, (one, several, meaning) in _FINDINGS.items():
         if summary[key]:
-            yield f"{summary[key]:,} {meaning}"
+            yield f"{counted(summary[key], one, several)} {meaning}"
     for conflict in summary["conflict_examples"][:_EXAMPLES]:
         yield f"  {conflict['name'][:90]}"
         yield from (f"    id {id}: {label}" for id, label in conflict["labels"].items())
     if rare := summary["rare_categories"]:
-        yield f"{len(rare):,} rare categories have fewer than {RARE_BELOW} products, such as:"
+        categories = counted(len(rare), "rare category has", "rare categories have")
+        yield f"{categories} fewer than {RARE_BELOW} products, such as:"
         yield from (f"  {path} ({count})" for path, count in list(rare.items())[:_EXAMPLES])

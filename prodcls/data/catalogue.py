@@ -5,7 +5,7 @@ import hashlib
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -32,14 +32,17 @@ class Catalogue:
 
     @property
     def labelled(self) -> pd.DataFrame:
+        """The products that have a category."""
         return self.products[self.products["path"].map(bool)].reset_index(drop=True)
 
     @property
     def unlabelled(self) -> pd.DataFrame:
+        """The products that have none."""
         return self.products[~self.products["path"].map(bool)].reset_index(drop=True)
 
 
 def product_frame(products: Iterable[Product]) -> pd.DataFrame:
+    """Returns products as a table, with the fields of `Product` as columns."""
     return pd.DataFrame(list(products), columns=list(Product._fields))
 
 
@@ -59,7 +62,17 @@ def read_catalogue(
     catalogue = gather(readers)
     for reader in readers:
         require_labels(reader)
+    if len(set(catalogue.products["path"]) - {()}) == 1 and not options.taxonomy:
+        _offer_another_column(readers[0])
     return catalogue
+
+
+def _offer_another_column(reader: ProductReader) -> None:
+    if other := reader.other_category_column():
+        raise UserError(
+            f"{reader.source}: {reader.columns.category[0]!r} has only one category, so there is "
+            f"nothing to learn. To learn {other!r} instead, pass --category_columns={other!r}."
+        )
 
 
 def read_unlabelled(paths: Sequence[Path], options: ReadOptions, columns: Columns) -> pd.DataFrame:
@@ -69,16 +82,18 @@ def read_unlabelled(paths: Sequence[Path], options: ReadOptions, columns: Column
 
 
 def require_labels(reader: ProductReader) -> None:
+    """Refuses a table that has no column of categories."""
     if not reader.columns.category:
         raise reader.finder.error("no column of categories was found", "category_columns")
 
 
 def gather(readers: Sequence[ProductReader]) -> Catalogue:
+    """Reads tables to their ends, and spells each category in one way."""
     products: list[Product] = []
     sources: dict[str, str] = {}
     for number, reader in enumerate(readers, 1):
         for product in reader:
-            if len(readers) > 1 and (not reader.columns.id or product.id.startswith("row ")):
+            if len(readers) > 1 and not reader.has_own_id(product.id):
                 product = product._replace(id=f"file {number}, row {reader.products}")
             if product.id in sources:
                 raise UserError(
@@ -88,8 +103,22 @@ def gather(readers: Sequence[ProductReader]) -> Catalogue:
             sources[product.id] = reader.source
             products.append(product)
         _log.info("Read %s", reader.describe())
-    usual = unify_spellings(Counter(product.path for product in products))
-    frame = product_frame(product._replace(path=usual[product.path]) for product in products)
+    frame = product_frame(_harmonised(products))
     taxonomy = readers[0].taxonomy
     official_ids = taxonomy.official_ids if taxonomy else {}
-    return Catalogue(frame, readers[0].columns, readers[0].notation or Notation(), official_ids)
+    return Catalogue(frame, readers[0].columns, readers[0].notation, official_ids)
+
+
+def _harmonised(products: Sequence[Product]) -> Iterator[Product]:
+    """Gives each category its usual spelling, and drops the groups that have one member."""
+    counts = Counter(product.path for product in products)
+    # A further category has no say in the spelling of one that is learned.
+    counts.update({path: 0 for product in products for path in product.other_paths})
+    usual = unify_spellings(counts)
+    group_sizes = Counter(product.group for product in products)
+    for product in products:
+        yield product._replace(
+            path=usual[product.path],
+            other_paths=tuple(usual[path] for path in product.other_paths),
+            group=product.group if group_sizes[product.group] > 1 else "",
+        )

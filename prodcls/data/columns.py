@@ -2,11 +2,13 @@
 
 import dataclasses
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from prodcls.config import Options, ReadOptions
+from prodcls.data.headings import Header, column_key
+from prodcls.data.platforms import PLAIN_TABLE, PLATFORMS
+from prodcls.data.platforms.base import Platform
 from prodcls.errors import UserError
 
 # Usual names, without case, spaces or punctuation. An earlier group wins over a later one;
@@ -40,6 +42,12 @@ _USUAL = frozenset(
         )
     ).split()
 )
+_PLATFORM_HEADINGS = frozenset(
+    column_key(heading)
+    for platform in PLATFORMS
+    for headings in (platform.id, platform.title, *(c.headings for c in platform.categories))
+    for heading in headings.split(",")
+) - {""}
 _MOST_LISTED = 40
 
 Wanted = Literal["all", "text", "labels"]
@@ -56,40 +64,55 @@ class Columns(Options):
     extra: tuple[str, ...] = ()
 
 
-def column_key(name: str) -> str:
-    """`Product Name`, `product_name` and `productName` are one name, as are `g:id` and `id`."""
-    folded = unicodedata.normalize("NFKC", str(name)).casefold().strip().removeprefix("g:")
-    return re.sub(r"[\W_]+", "", folded)
-
-
 def header_score(cells: Sequence[str], options: ReadOptions, remembered: Columns) -> int:
-    """How many different cells are names of columns that we look for."""
+    """Returns how many different cells are names of columns that we look for."""
     wanted = [options.id_column, options.name_column, options.description_column]
     wanted += [*options.category_columns, *options.extra_columns]
     wanted += [remembered.id, remembered.name, *remembered.description, *remembered.category]
     named = set(map(column_key, wanted)) - {""}
     keys = set(map(column_key, cells))
-    return sum(1 for key in keys if key in _USUAL or key in named or _LEVEL.fullmatch(key))
+    usual = sum(1 for key in keys if key in _USUAL or key in named or _LEVEL.fullmatch(key))
+    # Some platforms' headings are everyday words, such as "Type", so one alone does not count.
+    of_platforms = len(keys & _PLATFORM_HEADINGS)
+    return max(usual, of_platforms if of_platforms > 1 else 0)
 
 
 class ColumnFinder:
-    """Finds columns in one header: by flag, then as a model remembers them, then by usual name."""
+    """Finds columns: by flag, as a model remembers them, by platform, and then by usual name.
 
-    def __init__(self, source: str, header: Sequence[str]) -> None:
+    Args:
+        source: The table's name, for messages.
+        has_labels: Tells whether a column of categories has any.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        names: Sequence[str],
+        platform: Platform = PLAIN_TABLE,
+        has_labels: Callable[[str], bool] = lambda column: True,
+    ) -> None:
         self._source = source
-        self._header = header
-        self._keys = {name: column_key(name) for name in header}
+        self.header = Header(names)
+        self._keys = self.header.keys
+        self._platform = platform
+        self._has_labels = has_labels
 
     def error(self, problem: str, flag: str) -> UserError:
-        listed = ", ".join(str(name)[:60] for name in self._header[:_MOST_LISTED] if name)
-        if len(self._header) > _MOST_LISTED:
-            listed += f" and {len(self._header) - _MOST_LISTED} more"
+        """Returns an error that names the flag to pass, and lists the columns."""
+        names = self.header.names
+        listed = ", ".join(str(name)[:60] for name in names[:_MOST_LISTED] if name)
+        if len(names) > _MOST_LISTED:
+            listed += f" and {len(names) - _MOST_LISTED} more"
+        if _USUAL.isdisjoint(self._keys.values()):
+            problem += " (if the first row is a product, list the columns in --column_names)"
         return UserError(f"{self._source}: {problem}. Pass --{flag}.\nIts columns: {listed}")
 
-    def has(self, *keys: str) -> bool:
+    def _has(self, *keys: str) -> bool:
         return set(keys) <= set(self._keys.values())
 
     def usual(self, groups: Sequence[str], flag: str) -> str:
+        """Returns the column whose key is in the earliest group of keys, or an empty string."""
         for group in groups:
             found = [name for name, key in self._keys.items() if key in group.split()]
             # A repeated heading is as ambiguous as two usual names.
@@ -100,52 +123,94 @@ class ColumnFinder:
                 return found[0]
         return ""
 
-    def named(self, name: str, flag: str) -> str:
-        found = name if name in self._keys else self.usual([column_key(name)], flag)
-        if not found:
-            raise self.error(f"there is no column {name!r}", f"{flag} with one that exists")
-        return found
+    def named(self, names: Sequence[str], flag: str) -> tuple[str, ...]:
+        """Returns the columns that a flag names. A list flag cuts a name at its commas."""
+        remaining = list(filter(None, names))
+        found = []
+        while remaining:
+            lengths = range(len(remaining), 1, -1)
+            length = next((n for n in lengths if self._is_cut_name(remaining[:n])), 1)
+            name = ",".join(remaining[:length])
+            column = name if name in self._keys else self.usual([column_key(name)], flag)
+            if not column:
+                raise self.error(f"there is no column {name!r}", f"{flag} with one that exists")
+            found.append(column)
+            del remaining[:length]
+        return tuple(found)
+
+    def _is_cut_name(self, pieces: Sequence[str]) -> bool:
+        wanted = column_key("".join(pieces))
+        return any("," in name and key == wanted for name, key in self._keys.items())
 
     def _stated(
         self, given: Sequence[str], remembered: Sequence[str], flag: str
     ) -> tuple[str, ...]:
-        if not any(given) and self.has(*map(column_key, remembered)):
+        if not any(given) and self._has(*map(column_key, remembered)):
             given = remembered
-        return tuple(self.named(name, flag) for name in given if name)
+        return self.named(given, flag)
+
+    def _one(self, given: str, known: str, headings: str, groups: Sequence[str], flag: str) -> str:
+        stated = self._stated([given], [known], flag)
+        return stated[0] if stated else self.header.first(headings) or self.usual(groups, flag)
 
     def find(self, options: ReadOptions, remembered: Columns, wanted: Wanted) -> Columns:
-        def one(given: str, known: str, groups: Sequence[str], flag: str) -> str:
-            stated = self._stated([given], [known], flag)
-            return stated[0] if stated else self.usual(groups, flag)
-
-        name = ""
-        description: tuple[str, ...] = ()
+        """Returns the columns of the id and of the wanted parts."""
+        platform = self._platform
+        columns = Columns()
+        if wanted != "text":
+            columns = Columns(category=self._category(options, remembered))
         if wanted != "labels":
-            name = one(options.name_column, remembered.name, _NAMES, "name_column")
+            name = self._one(
+                options.name_column, remembered.name, platform.title, _NAMES, "name_column"
+            )
             if not name:
                 raise self.error("no column of product names was found", "name_column")
-            description = (
-                self._stated(
-                    [options.description_column], remembered.description, "description_column"
-                )
-                or self._usual_description()
-            )
-        category: tuple[str, ...] = ()
-        if wanted != "text":
-            category = self._stated(
-                options.category_columns, remembered.category, "category_columns"
-            ) or self._usual_category(has_taxonomy=bool(options.taxonomy))
-        extra = (options.extra_columns or remembered.extra) if wanted != "labels" else ()
-        columns = Columns(
-            id=one(options.id_column, remembered.id, _IDS, "id_column"),
-            name=name,
-            description=description,
-            category=category,
-            extra=tuple(self.named(column, "extra_columns") for column in extra),
-        )
+            description = self._description(options, remembered)
+            extra = self._extra(options, remembered, columns.category)
+            columns = dataclasses.replace(columns, name=name, description=description, extra=extra)
         if leaked := set(columns.extra) & set(columns.category):
             raise UserError(f"{leaked.pop()!r} holds the labels. Take it out of --extra_columns.")
-        return columns
+        id_column = self._one(options.id_column, remembered.id, platform.id, _IDS, "id_column")
+        return dataclasses.replace(columns, id=id_column)
+
+    def _description(self, options: ReadOptions, remembered: Columns) -> tuple[str, ...]:
+        flag = "description_column"
+        stated = self._stated([options.description_column], remembered.description, flag)
+        own = tuple(filter(None, map(self.header.first, self._platform.descriptions)))
+        return stated or own or self._usual_description()
+
+    def _extra(
+        self, options: ReadOptions, remembered: Columns, category: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        own_text = self._platform.text_under_taxonomy
+        if options.extra_columns:
+            return self.named(options.extra_columns, "extra_columns")
+        if remembered.name:
+            # A feed's field is missing altogether when no product has it.
+            optional = Header(remembered.extra).find_all(own_text)
+            needed = [n for n in remembered.extra if n not in optional or self.header.has(n)]
+            return self.named(needed, "extra_columns")
+        if options.taxonomy and category:
+            return tuple(name for name in self.header.find_all(own_text) if name not in category)
+        return ()
+
+    def _category(self, options: ReadOptions, remembered: Columns) -> tuple[str, ...]:
+        flag = "category_columns"
+        if stated := self._stated(options.category_columns, remembered.category, flag):
+            return stated
+        official = self._platform.taxonomy_column
+        if official and (options.taxonomy or Header(remembered.category).has(official)):
+            # With no such column, every product is still to be labelled.
+            return (self.header.first(official) or official.partition(",")[0],)
+        own = self.platform_categories()
+        if len(own) > 1:
+            return (next(filter(self._has_labels, own), own[0]),)
+        return tuple(own) or self._usual_category(has_taxonomy=bool(options.taxonomy))
+
+    def platform_categories(self) -> list[str]:
+        """Returns the table's columns in which its platform keeps categories."""
+        found = (self.header.first(column.headings) for column in self._platform.categories)
+        return list(filter(None, found))
 
     def _usual_description(self) -> tuple[str, ...]:
         main = self.usual(_DESCRIPTIONS, "description_column")
@@ -155,9 +220,11 @@ class ColumnFinder:
 
     def _usual_category(self, has_taxonomy: bool) -> tuple[str, ...]:
         flag = "category_columns"
-        if self.has("subcategory") and (top := self.usual(_NAMED_LEVELS[:1], flag)):
+        if self._has("subcategory") and (top := self.usual(_NAMED_LEVELS[:1], flag)):
             return (top, *filter(None, (self.usual([level], flag) for level in _NAMED_LEVELS[1:])))
         feed = (_CATEGORY_IDS, _FEED_TYPE) if has_taxonomy else (_FEED_TYPE, _CATEGORY_IDS)
+        if self._platform.categories:  # There, `product_type` says whether it is a download.
+            feed = ("", "")
         matches = {name: _LEVEL.fullmatch(key) for name, key in self._keys.items()}
         numbered = sorted((int(match[1]), name) for name, match in matches.items() if match)
         if not numbered:
@@ -166,7 +233,7 @@ class ColumnFinder:
         whole = self.usual(_OWN_CATEGORIES[:1], flag)
         if whole and numbers[0] == 2:  # Category, Category 2, Category 3
             return (whole, *levels)
-        if whole and self.has("confidence"):  # Our own predictions have both forms.
+        if whole and self._has("confidence"):  # Our own predictions have both forms.
             return (whole,)
         if whole or len(set(numbers)) < len(numbers):
             raise self.error(f"{whole or levels[1]!r} and {levels[0]!r} could both be meant", flag)

@@ -6,6 +6,8 @@ _CACHE_KILOBYTES = 32_000
 
 
 class FirstPlaces:
+    """The place of the first row with each id."""
+
     def __init__(self) -> None:
         # With no name, SQLite spills to a temporary file that vanishes with the connection.
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -22,4 +24,5 @@ class FirstPlaces:
         return self._run("SELECT place FROM seen WHERE id = ?", (product_id,)).fetchone()[0]
 
     def close(self) -> None:
+        """Frees the memory and any temporary file."""
         self._database.close()

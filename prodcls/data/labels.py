@@ -8,8 +8,8 @@ from pathlib import Path
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import require_labels
 from prodcls.data.categories import path_key, unify_spellings
-from prodcls.data.formats.table import Record
 from prodcls.data.reader import ProductReader
+from prodcls.data.table import Record
 from prodcls.data.text import cell_text, unescape_formula
 from prodcls.errors import UserError
 from prodcls.plurals import counted

@@ -12,4 +12,5 @@ COMPRESSION_ALLOWANCE_BYTES = 64 * 10**6
 
 
 def decompressed_limit(compressed_bytes: int, ceiling: int = MAX_DECOMPRESSED_BYTES) -> int:
+    """Returns how many bytes a packed file of this size may unpack to."""
     return min(ceiling, max(COMPRESSION_ALLOWANCE_BYTES, MAX_COMPRESSION_RATIO * compressed_bytes))

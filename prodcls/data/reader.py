@@ -2,38 +2,55 @@
 
 import contextlib
 import dataclasses
-import functools
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from prodcls.config import ReadOptions
-from prodcls.data import categories, limits, text
-from prodcls.data.categories import Label, Notation
+from prodcls.data import limits, text
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
 from prodcls.data.first_places import FirstPlaces
 from prodcls.data.formats import open_table
-from prodcls.data.formats.table import Record, Table
-from prodcls.data.platforms import Platform, find_platform
+from prodcls.data.groups import GroupReader
+from prodcls.data.label_reader import LabelReader
+from prodcls.data.notation import Notation, clean_path
+from prodcls.data.platforms import PLAIN_TABLE, find_platform
+from prodcls.data.platforms.base import CategoryColumn, RowTest
+from prodcls.data.table import Record, Table
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.errors import UserError
+from prodcls.plurals import counted
 from prodcls.taxonomy import CategoryPath
 
-_CACHED_LABELS = 100_000
 NOTHING_REMEMBERED = Columns()
+
+_SAMPLE_RECORDS = 1000
+_NO_ID = frozenset({"", "n/a", "#n/a"})
+# Each may be a real id, unless it comes twice.
+_PLACEHOLDER_IDS = frozenset({"na", "nan", "null", "none", "-"})
+_ROW_ID = "row "
 
 
 class Product(NamedTuple):
+    """One product, with its text made plain.
+
+    Attributes:
+        extra: The text of the extra columns.
+        path: Its main category; empty if it has no label.
+        place: Its line or row in the file.
+        other_paths: Further categories that it is in.
+        group: Shared by products that are variants of one another, such as an item_group_id.
+    """
+
     id: str
     name: str
     description: str
     extra: str
-    path: CategoryPath  # Empty if it has no label.
-    place: int  # Its line or row in the file.
-    other_paths: tuple[CategoryPath, ...] = ()  # Further categories that it is in.
-    group: str = ""  # Shared by rows that are variants of one product, such as an item_group_id.
+    path: CategoryPath
+    place: int
+    other_paths: tuple[CategoryPath, ...] = ()
+    group: str = ""
 
 
 class ProductReader:
@@ -43,6 +60,12 @@ class ProductReader:
         source: The table's name, for messages.
         remembered: The columns that a model was trained on; they serve where the table has them.
         wanted: The parts to read besides the id. The other columns may be missing or unclear.
+        notation: How the model's training file wrote categories.
+        reopen: Opens the table anew, for what its first records do not show.
+
+    Example:
+        reader = ProductReader.open(Path("export.csv"), ReadOptions())
+        unlabelled = [product.name for product in reader if not product.path]
     """
 
     def __init__(
@@ -52,23 +75,31 @@ class ProductReader:
         options: ReadOptions,
         remembered: Columns = NOTHING_REMEMBERED,
         wanted: Wanted = "all",
+        notation: Notation | None = None,
+        reopen: Callable[[], Table] | None = None,
     ) -> None:
         if not any(table.columns):
             raise UserError(f"{source} holds no products.")
         self.source = source
         self.table = table
+        self.reopen = reopen
         self._options = options
-        self.finder = ColumnFinder(source, table.columns)
         self._remembered = remembered
+        self._remembered_notation = notation
         self._wanted = wanted
-        self.columns = self._find_columns()
         # A DataFrame's rows answer to the caller's labels one for one.
-        self.platform = Platform() if table.format == "frame" else find_platform(self.finder)
-        self._group_column = self.finder.usual(["itemgroupid"], "id_column")
+        is_frame = table.format == "frame"
+        self.platform = PLAIN_TABLE if is_frame else find_platform(table, options.platform)
+        if self.platform.adapt:
+            self.platform.adapt(table)
         self.taxonomy = TaxonomyFile(Path(options.taxonomy)) if options.taxonomy else None
-        self.products = self.joined_rows = self.in_several_categories = 0
-        self._notations: Counter[Notation] = Counter()
-        self._cached_label = functools.lru_cache(_CACHED_LABELS)(self._label)
+        self._sample = table.peek(_SAMPLE_RECORDS)
+        self._label_samples: dict[str, list[Any]] = {}
+        self._find_columns()
+        self.labels = self._label_reader()
+        self.products = 0
+        self.joined_rows = 0
+        self.in_several_categories = 0
 
     @classmethod
     def open(
@@ -77,156 +108,244 @@ class ProductReader:
         options: ReadOptions,
         remembered: Columns = NOTHING_REMEMBERED,
         wanted: Wanted = "all",
+        notation: Notation | None = None,
     ) -> "ProductReader":
-        table = open_table(
-            path, options.encoding, lambda row: header_score(row, options, remembered)
+        """Returns a reader for a file of any format."""
+
+        def score(row: Sequence[str]) -> int:
+            return header_score(row, options, remembered)
+
+        def reopen() -> Table:
+            return open_table(path, options.encoding, score, options.column_names)
+
+        return cls(str(path), reopen(), options, remembered, wanted, notation, reopen)
+
+    def _scan(self) -> Iterator[Record]:
+        """Yields every record, apart from the pass that reads the products."""
+        if self.reopen is None or len(self._sample) < _SAMPLE_RECORDS:
+            return iter(self._sample)
+        table = self.reopen()
+        if self.platform.adapt:
+            self.platform.adapt(table)
+        return (record for _, record in table.records)
+
+    def _label_sample(self, column: str) -> list[Any]:
+        """A column's cells with labels: in the first records or, failing that, further on."""
+
+        def labels_in(records: Iterable[Record]) -> list[Any]:
+            values = (record.get(column) for record in records)
+            labelled = (value for value in values if clean_path([text.cell_text(value)]))
+            return list(itertools.islice(labelled, _SAMPLE_RECORDS))
+
+        if column not in self._label_samples:
+            self._label_samples[column] = labels_in(self._sample) or labels_in(self._scan())
+        return self._label_samples[column]
+
+    def _find_columns(self) -> None:
+        self.finder = ColumnFinder(
+            self.source, self.table.columns, self.platform, lambda c: bool(self._label_sample(c))
         )
-        return cls(str(path), table, options, remembered, wanted)
+        self.columns = self.finder.find(self._options, self._remembered, self._wanted)
+        if self.table.format == "frame":
+            self.columns = dataclasses.replace(self.columns, id="")
+        self._groups = GroupReader(self.finder.header, self.platform, self.columns.id)
+        self._names = self._with_stand_ins(
+            self.columns.name, [] if self._options.name_column else [self.platform.title]
+        )
+        parts = () if self._options.description_column else self.platform.descriptions
+        self._descriptions = [self._with_stand_ins(c, parts) for c in self.columns.description]
 
-    def _find_columns(self) -> Columns:
-        finder = ColumnFinder(self.source, self.table.columns)
-        found = finder.find(self._options, self._remembered, self._wanted)
-        return dataclasses.replace(found, id="") if self.table.format == "frame" else found
+    def _with_stand_ins(self, column: str, parts: Iterable[str]) -> list[str]:
+        """A column, then those that the platform fills in its place, as in another language."""
+        for alike in map(self.finder.header.find_all, parts):
+            if column in alike:
+                return list(dict.fromkeys([column, *alike]))
+        return [column] if column else []
 
-    def require_columns(self, flag: str, names: Iterable[str]) -> None:
+    def _label_reader(self) -> LabelReader:
+        columns = self.columns.category
+        is_one = len(columns) == 1
+        declared = self.platform.category_column(columns[0]) if is_one else None
+        if not columns and self.platform.categories:
+            declared = self.platform.categories[0]
+        has_separator_flag = self._options.step_separator or self._options.list_separator
+        if has_separator_flag and len(columns) > 1:
+            raise UserError(
+                f"{self.source} has a column for each level, which is not split. "
+                "Leave --step_separator and --list_separator out."
+            )
+        return LabelReader(
+            columns,
+            self._label_sample(columns[0]) if is_one else [],
+            declared or CategoryColumn(""),
+            self.table.format,
+            self._options,
+            self.taxonomy,
+            self._remembered_notation if columns == self._remembered.category else None,
+        )
+
+    @property
+    def notation(self) -> Notation:
+        """How the table spells categories."""
+        return self.labels.notation
+
+    def other_category_column(self) -> str:
+        """Returns another of the platform's columns that has several categories, if any."""
+        for column in self.finder.platform_categories():
+            is_unused = column not in (*self.columns.category, *self.columns.extra)
+            if is_unused and len({text.cell_text(r.get(column)) for r in self._sample} - {""}) > 1:
+                return column
+        return ""
+
+    def require_columns(self, flag: str, names: Sequence[str]) -> None:
         """Refuses a flag that names a missing column, though its cells are not wanted."""
-        for name in filter(None, names):
-            self.finder.named(name, flag)
+        self.finder.named(names, flag)
+
+    def has_own_id(self, product_id: str) -> bool:
+        """Whether the product's id is the file's, and not its row's number."""
+        return bool(self.columns.id) and not product_id.startswith(_ROW_ID)
+
+    def variant_test(self) -> RowTest:
+        """Returns the test for a row that the platform marks as part of another row's product."""
+        if self.platform.variants is None:
+            return lambda record: False
+        return self.platform.variants(self.finder.header, self._scan)
 
     def __iter__(self) -> Iterator[Product]:
         return self.between(0, None)
 
     def between(self, start: int, stop: int | None) -> Iterator[Product]:
-        """The products from number `start`, counted from 0, up to `stop`."""
+        """Yields the products from number `start`, counted from 0, up to `stop`."""
         for product_id, record, place in itertools.islice(self._records(), start, stop):
             try:
                 product = self._product(product_id, record, place)
             except ValueError as error:
                 raise self._error(place, error) from None
             yield product
+        if doubt := self.labels.find_doubt():
+            raise self._error(*doubt)
 
     def count(self) -> int:
         """Reads to the end quickly, checking the rows and their ids but taking no text."""
         return sum(1 for _ in self._records())
 
-    def _error(self, place: int, problem: ValueError) -> UserError:
+    def _error(self, place: int, problem: object) -> UserError:
         return UserError(f"{self.source}, {self.table.unit} {place}: {problem}.")
 
     def _records(self) -> Iterator[tuple[str, Record, int]]:
         """Each product's id, first record and place."""
-        column_count = len(self.table.columns)
+        column_count = len(self.finder.header.keys)
+        is_variant = self.variant_test()
+        last_needed = self._last_needed_column()
         with contextlib.closing(FirstPlaces()) as first_places:
             for place, record in self.table.records:
                 if len(self.table.columns) > column_count:  # JSON may bring a key late.
                     column_count = len(self.table.columns)
-                    self.columns = self._find_columns()
-                try:
+                    self._take_in_new_columns()
+                product_id = None
+                if not is_variant(record):
                     product_id = self._new_id(record, place, first_places)
-                except ValueError as error:
-                    raise self._error(place, error) from None
                 if product_id is None:
                     self.joined_rows += 1
-                else:
-                    self.products += 1
-                    yield product_id, record, place
+                    continue
+                if last_needed and last_needed not in record:
+                    raise self._too_short(place, record)
+                self.products += 1
+                yield product_id, record, place
         if not self.products:
             raise UserError(f"{self.source} holds no products.")
 
+    def _take_in_new_columns(self) -> None:
+        self._find_columns()
+        if self.columns.category != self.labels.columns:
+            self.labels = self._label_reader()
+
+    def _last_needed_column(self) -> str:
+        """The column that every row of a CSV file must reach.
+
+        In a plain table, the missing cell of a short row could be any. A platform's own exporter
+        leaves out only the last ones: WooCommerce adds columns as it meets new attributes.
+        """
+        if self.table.format != "csv":
+            return ""
+        needed = [name for name in self.table.columns if name and not name.startswith(".")]
+        if self.platform.importer:
+            found = self.columns
+            read = {found.id, found.name, *found.description, *found.category, *found.extra}
+            needed = [name for name in needed if name in read]
+        return needed[-1] if needed else ""
+
+    def _too_short(self, place: int, record: Record) -> UserError:
+        problem = f"{counted(len(record), 'cell')} under {len(self.table.columns)} headings"
+        return self._error(place, f"{problem}. Add the missing cells, empty or not")
+
     def _new_id(self, record: Record, place: int, first_places: FirstPlaces) -> str | None:
         """None for a further row of another product."""
-        if self.platform.is_variant and self.platform.is_variant(record):
-            return None
         if not self.columns.id:
             return str(self.products + 1)
-        product_id = self._cell(record, self.columns.id).strip() or f"row {self.products + 1}"
+        try:
+            product_id = self._cell(record, self.columns.id).strip()
+        except ValueError as error:
+            raise self._error(place, error) from None
+        folded = product_id.casefold()
+        if folded in _NO_ID:
+            return f"{_ROW_ID}{self.products + 1}"
         first_place = first_places.note(product_id, place)
-        if first_place != place and not self.platform.ids_repeat:
-            raise ValueError(
-                f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
-                "Remove one of them, or choose another column with --id_column"
-            )
-        return product_id if first_place == place else None
+        if first_place == place:
+            return product_id
+        if folded in _PLACEHOLDER_IDS:
+            return f"{_ROW_ID}{self.products + 1}"
+        if self.platform.ids_repeat:
+            return None
+        raise self._error(
+            place,
+            f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
+            "Remove one of them, or choose another column with --id_column",
+        )
 
     def _product(self, product_id: str, record: Record, place: int) -> Product:
-        columns = self.columns
-        description = " ".join([self._cell(record, column) for column in columns.description])
+        description = " ".join([self._first_filled(record, part) for part in self._descriptions])
         if self.platform.escaped_newlines:
             description = description.replace("\\n", " ")
-        label = self._read_label(record)
+        extra = " ".join([self._cell(record, column) for column in self.columns.extra])
+        label = self.labels.read(record, place)
+        self.in_several_categories += bool(label.other_paths)
         return Product(
             product_id,
-            text.plain_text(self._cell(record, columns.name)) if columns.name else "",
+            text.plain_text(self._first_filled(record, self._names)),
             text.plain_description(description),
-            text.plain_text(" ".join([self._cell(record, column) for column in columns.extra])),
+            extra and text.plain_text(extra),
             label.path,
             place,
             label.other_paths,
-            self._cell(record, self._group_column).strip(),
+            self._groups.read(record),
         )
 
+    def _first_filled(self, record: Record, columns: Sequence[str]) -> str:
+        for column in columns:
+            value = self._cell(record, column)
+            if value and not value.isspace():
+                return value
+        return ""
+
     def _cell(self, record: Record, column: str) -> str:
-        value = text.cell_text(record.get(column))
+        value = record.get(column, "")
+        if self.table.format == "csv":  # Its cells are text, and within the limit.
+            return text.unescape_formula(value) if value.startswith("'") else value
+        value = text.cell_text(value)
         if len(value) > limits.MAX_FIELD_CHARACTERS:
             raise ValueError(
                 f"{column!r} is longer than the limit of {limits.MAX_FIELD_CHARACTERS:,} characters"
             )
-        return text.unescape_formula(value) if self.table.format == "csv" else value
-
-    def _read_label(self, record: Record) -> Label:
-        values = tuple([_frozen(record.get(column)) for column in self.columns.category])
-        label = self._cached_label(values)
-        self.in_several_categories += bool(label.other_paths)
-        if label.notation:
-            self._notations[label.notation] += 1
-        return label
-
-    def _label(self, values: tuple[Any, ...]) -> Label:
-        if self.table.format == "csv":
-            values = tuple(text.unescape_formula(v) if isinstance(v, str) else v for v in values)
-        if len(values) == 1:
-            label = categories.read_cell(values[0], self.platform.comma_lists)
-        else:
-            label = categories.read_levels(values)
-        path = self.taxonomy.resolve(label.path) if self.taxonomy and label.path else label.path
-        if len(label.path) == 1 and self.taxonomy and self.taxonomy.is_id(label.path[0]):
-            label = label._replace(notation=Notation(as_id=True))
-        path = path[: self._options.max_depth or None]
-        if len(path) > limits.MAX_DEPTH:
-            raise ValueError(
-                f"the category has {len(path)} levels, and the limit is {limits.MAX_DEPTH}. "
-                "Cut it with --max_depth"
-            )
-        other_paths = (self._resolve_other(other) for other in label.other_paths)
-        return label._replace(path=path, other_paths=tuple(filter(None, other_paths)))
-
-    def _resolve_other(self, path: CategoryPath) -> CategoryPath:
-        """A further category is never learned from, so one outside the taxonomy is dropped."""
-        try:
-            path = self.taxonomy.resolve(path) if self.taxonomy else path
-        except ValueError:
-            return ()
-        return path[: self._options.max_depth or None]
-
-    @property
-    def notation(self) -> Notation | None:
-        """How most of the labels read so far spell a path."""
-        return max(self._notations, key=self._notations.__getitem__, default=None)
+        return value
 
     def describe(self) -> str:
-        """One line on what was read, once it has been."""
-        parts = [f"{self.products:,} products"]
+        """Returns one line on what was read, once it has been."""
+        parts = [counted(self.products, "product")]
         if self.joined_rows:
-            parts.append(f"{self.joined_rows:,} more rows that belong to them")
+            parts.append(f"{counted(self.joined_rows, 'further row')} of theirs")
         if self.in_several_categories:
-            parts.append(f"{self.in_several_categories:,} in several categories (deepest taken)")
+            parts.append(f"{self.in_several_categories:,} in several categories")
+        platform = f" ({self.platform.name})" if self.platform.name else ""
         text_columns = [self.columns.name, *self.columns.description, *self.columns.extra]
-        return f"{self.source}: {', '.join(parts)}; text from {', '.join(text_columns)}"
-
-
-def _frozen(value: Any) -> Any:
-    """A cell as a key for the cache."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict):  # Such as {"id": 4, "name": "Mugs"}.
-        return text.cell_text(value.get("name", value))
-    return tuple(map(_frozen, value)) if hasattr(value, "__iter__") else text.cell_text(value)
+        return f"{self.source}{platform}: {', '.join(parts)}; text from {', '.join(text_columns)}"

@@ -24,6 +24,7 @@ def _repeats_name(product: Product) -> bool:
 
 
 def summarise(reader: ProductReader) -> dict[str, Any]:
+    """Reads a table to its end, and returns what `inspect --json` prints."""
     counts: Counter[CategoryPath] = Counter()
     first_copies: dict[bytes, tuple[str, CategoryPath]] = {}
     conflicts: dict[bytes, dict[str, Any]] = {}
@@ -58,6 +59,7 @@ def summarise(reader: ProductReader) -> dict[str, Any]:
     return {
         "format": reader.table.format,
         "layout": reader.platform.name,
+        "other_category_column": reader.other_category_column(),
         "products": reader.products,
         "labelled": reader.products - unlabelled,
         "joined_rows": reader.joined_rows,

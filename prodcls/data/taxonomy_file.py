@@ -1,50 +1,90 @@
 """A published taxonomy: Google's file, Shopify's, or a plain list of paths."""
 
 import difflib
+import json
 import re
 from pathlib import Path
+from typing import Any
 
 from prodcls.data.categories import path_key, read_cell
 from prodcls.data.formats import readable, streams
+from prodcls.data.notation import Notation
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath, format_path
 
+_JSON_START = re.compile(r"\[?\s*\{")
 _GOOGLE_LINE = re.compile(r"(\d+) - (.+)")
 _SHOPIFY_LINE = re.compile(r"(gid://\S+)\s+: (.+)")
 
 
+def short_id(official_id: str) -> str:
+    """Returns `ap-2` for Shopify's `gid://shopify/TaxonomyCategory/ap-2`, and other ids whole."""
+    return official_id.rpartition("/")[2]
+
+
+def _read_entries(path: Path) -> list[tuple[str, CategoryPath]]:
+    """Each category's id, which may be empty, and its path."""
+    with readable(path, ""):
+        lines = [line.strip() for line in streams.read_lines(path, streams.detect_encoding(path))]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    if lines and _JSON_START.match(" ".join(lines[:2])):
+        return _json_entries("\n".join(lines), path)
+    # Every line must have an id, or "2 - 4 years" in a plain list would lose its "2".
+    for form in (_GOOGLE_LINE, _SHOPIFY_LINE):
+        matches = list(filter(None, map(form.match, lines)))
+        if len(matches) == len(lines):
+            return [(match[1], Notation().read(match[2])[0]) for match in matches]
+    try:
+        return [("", read_cell(line).path) for line in lines]
+    except ValueError as error:
+        raise UserError(f"{path}: {error}.") from None
+
+
+def _json_entries(text: str, path: Path) -> list[tuple[str, CategoryPath]]:
+    """Shopify's JSON gives each category an `id` and a `full_name`, among much else."""
+    entries = []
+
+    def note(fields: dict[str, Any]) -> None:
+        if "id" in fields and isinstance(fields.get("full_name"), str):
+            entries.append((str(fields["id"]), Notation().read(fields["full_name"])[0]))
+
+    try:
+        json.loads(text, object_hook=note)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON ({error}). Download it again.") from None
+    return entries
+
+
 class TaxonomyFile:
-    """The categories that labels may name, and their official ids."""
+    """The categories that labels may name, and their official ids.
+
+    Attributes:
+        source: The file.
+        official_ids: Each category's id, if the file gives ids.
+    """
 
     def __init__(self, path: Path) -> None:
-        path = path.expanduser()  # A shell leaves the ~ in --taxonomy=~/file alone.
-        self.source = path
-        if not path.is_file():
+        self.source = path.expanduser()  # A shell leaves the ~ in --taxonomy=~/file alone.
+        if not self.source.is_file():
             raise UserError(f"The taxonomy file {path} does not exist.")
-        with readable(path, ""):
-            lines = [x.strip() for x in streams.read_lines(path, streams.detect_encoding(path))]
-        lines = [line for line in lines if line and not line.startswith("#")]
-        if not lines:
-            raise UserError(f"{path} lists no categories. Write one path on each line.")
-        # Every line must have an id, or "2 - 4 years" in a plain list would lose its "2".
-        form = next((f for f in (_GOOGLE_LINE, _SHOPIFY_LINE) if all(map(f.match, lines))), None)
-
         self.official_ids: dict[CategoryPath, str] = {}
         self._by_key: dict[CategoryPath, CategoryPath] = {}
         self._by_id: dict[str, CategoryPath] = {}
-        for line in lines:
-            match = form and form.match(line)
-            node = read_cell(match[2] if match else line).path
+        for official_id, node in _read_entries(self.source):
             for depth in range(1, len(node) + 1):
                 self._by_key.setdefault(path_key(node[:depth]), node[:depth])
-            if match:
-                self.official_ids[node] = match[1]
-                self._by_id[match[1]] = self._by_id[match[1].rpartition("/")[2]] = node
+            if official_id:
+                self.official_ids[node] = official_id
+                self._by_id[official_id] = node
+                self._by_id[short_id(official_id)] = node
+        if not self._by_key:
+            raise UserError(f"{path} lists no categories. Write one path on each line.")
 
     def __contains__(self, path: CategoryPath) -> bool:
         return path_key(path) in self._by_key
 
     def is_id(self, text: str) -> bool:
+        """Whether a text is the id of a category, in full or short."""
         return text in self._by_id
 
     def resolve(self, label: CategoryPath) -> CategoryPath:
@@ -57,7 +97,7 @@ class TaxonomyFile:
             return self._by_id[label[0]]
         if found := self._by_key.get(path_key(label)):
             return found
-        if self._by_id and re.fullmatch(r"\d+|gid://\S+", format_path(label)):
+        if self._by_id and re.fullmatch(r"\d+|gid://\S+|[a-z]{2}(-\d+)+", format_path(label)):
             raise ValueError(f"{self.source} has no category with the id {label[0]}")
         raise ValueError(
             f"{format_path(label)!r} is not in {self.source}; "

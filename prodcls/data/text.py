@@ -2,10 +2,13 @@
 
 import hashlib
 import html
+import html.entities
 import re
 from typing import Any
 
 import numpy as np
+
+from prodcls.data.table import Several
 
 _INLINE_TAGS = "a|b|big|em|font|i|mark|small|span|strong|sub|sup|u"
 _BLOCK_TAGS = (
@@ -41,19 +44,32 @@ def cell_text(value: Any) -> str:
         return str(int(value))
     if isinstance(value, dict):
         value = list(value.values())
+    if isinstance(value, Several):
+        return cell_text(value[0])
     if isinstance(value, list | tuple | np.ndarray):
         return " ".join(map(cell_text, value))
     return str(value)
 
 
+def _resolve_entity(entity: re.Match[str]) -> str:
+    # html.unescape would also take the "&not" out of "Pen&notebook;".
+    if entity[0].startswith("&#"):
+        return html.unescape(entity[0])
+    return html.entities.html5.get(entity[0][1:], entity[0])
+
+
+def resolve_entities(text: str) -> str:
+    """Turns `&amp;` and its like into characters."""
+    return _ENTITY.sub(_resolve_entity, text) if "&" in text else text
+
+
 def tidy(text: str) -> str:
     """Resolves entities and evens out white space."""
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(text.split())
+    return " ".join(resolve_entities(text).split())
 
 
 def plain_text(text: str) -> str:
+    """Drops HTML's tags, resolves entities and evens out white space."""
     return tidy(_BLOCK.sub(" ", _INLINE.sub("", text)) if "<" in text else text)
 
 
@@ -67,10 +83,16 @@ def text_key(name: str, description: str) -> bytes:
     return hashlib.blake2b(f"{name}\n{description}".casefold().encode(), digest_size=12).digest()
 
 
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run a CSV cell with this text."""
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+
+
 def escape_formula(text: str) -> str:
     """Puts an apostrophe before CSV text that a spreadsheet would run, as WooCommerce does."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return f"'{text}" if is_formula(text) else text
 
 
 def unescape_formula(text: str) -> str:
+    """Takes off the apostrophe that `escape_formula` or a shop put on."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

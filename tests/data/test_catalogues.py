@@ -4,30 +4,12 @@ import json
 
 import pytest
 
-from prodcls.data.categories import read_cell
 from prodcls.data.text import plain_description
 from tests.helpers import ok, read, refusal, write_csv
 
 
 def inspected(path, **flags):
     return json.loads(ok("inspect", input=path, json=True, **flags).out)
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "A, B > C/D",
-        "A, B>>C/D",
-        "A, B | C/D",
-        '["A, B", "C/D"]',
-        '["A, B >> C/D"]',
-        [["A, B", "C/D"]],
-    ],
-)
-def test_each_notation_is_read_and_written_back(cell):
-    label = read_cell(cell)
-    assert label.path == ("A, B", "C/D")
-    assert label.notation.write(label.path) == cell
 
 
 def test_spellings_are_one_category_and_rows_stand_in_for_ids(tmp_path):
@@ -40,6 +22,10 @@ def test_spellings_are_one_category_and_rows_stand_in_for_ids(tmp_path):
 def test_html_becomes_text():
     html = "<p>Fish&nbsp;&amp; <b>ch</b>ips</p><script>x()</script><li>5 < 6, <USB-C></li>"
     assert plain_description(html) == "Fish & chips 5 < 6, <USB-C>"
+
+
+def test_only_whole_entities_are_resolved():
+    assert plain_description("Pen&notebook; Cut&copy &not; &#233;") == "Pen&notebook; Cut&copy ¬ é"
 
 
 def test_woocommerce(tmp_path):
@@ -66,6 +52,12 @@ def test_shopify(tmp_path):
     [
         ("# Version\n1 - Pets\n3 - Pets > Dog Beds\n", "3"),
         ("gid://shop/ap   : Pets\ngid://shop/ap-2 : Pets > Dog Beds\n", "gid://shop/ap-2"),
+        ("gid://shop/ap   : Pets\ngid://shop/ap-2 : Pets > Dog Beds\n", "ap-2"),
+        (
+            '{"verticals": [{"name": "Pets", "categories": [{"id": "gid://shop/ap-2", '
+            '"full_name": "Pets > Dog Beds", "attributes": [{"id": "1", "name": "Size"}]}]}]}',
+            "ap-2",
+        ),
         ("Pets > Dog Beds\n", "pets>dog beds"),
     ],
 )

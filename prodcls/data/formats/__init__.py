@@ -5,30 +5,44 @@ import contextlib
 import gzip
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prodcls.data.formats import columnar, delimited, feed, json_records, streams, workbook
-from prodcls.data.formats.table import HeaderScore, Record, Table
+from prodcls.data.formats.header import HeaderScore
+from prodcls.data.table import Records, Table
 from prodcls.errors import UserError
 
 _SNIFFED_CHARACTERS = 4096
-_ARRAY_START = re.compile(r'\[\s*[{\]]|\{\s*"(products|items|data|records)"\s*:\s*\[\s*\{', re.I)
+_ARRAY_START = re.compile(
+    r'\[\s*[{\]]|\{\s*"(products|items|data|records|update)"\s*:\s*\[\s*\{', re.IGNORECASE
+)
 
 
 def require_file(path: Path) -> None:
+    """Refuses a path that is missing, or is no file."""
     if not path.is_file():
         raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
 
 
-def open_table(path: Path, encoding: str, score: HeaderScore) -> Table:
-    """The content decides the format, since MWPD's `.json` files, for one, are JSON Lines."""
+def open_table(
+    path: Path, encoding: str, score: HeaderScore, column_names: Sequence[str] = ()
+) -> Table:
+    """Opens a file in the format that its content shows, since `.json` may mean JSON Lines.
+
+    Args:
+        encoding: Empty to detect it.
+        score: Tells a header from a title above it.
+        column_names: For a CSV file or a sheet that has no header.
+    """
     require_file(path)
     with readable(path, encoding):
-        table = _open(path, encoding, score)
+        table = _open(path, encoding, score, column_names)
+    if column_names and table.format not in ("csv", "xlsx"):
+        raise UserError(f"{path} names its own fields. Leave --column_names out.")
     records = table.records
 
-    def guarded() -> Iterator[tuple[int, Record]]:
+    def guarded() -> Records:
         with readable(path, encoding):
             yield from records
 
@@ -54,11 +68,11 @@ def readable(path: Path, encoding: str) -> Iterator[None]:
         raise UserError(f"{path} is damaged or cut short: {error}.") from error
 
 
-def _open(path: Path, stated_encoding: str, score: HeaderScore) -> Table:
+def _open(path: Path, stated_encoding: str, score: HeaderScore, names: Sequence[str]) -> Table:
     with streams.open_bytes(path) as file:
         magic = file.read(4)
     if magic == b"PK\x03\x04":
-        return workbook.read_workbook(path, score)
+        return workbook.read_workbook(path, score, names)
     if magic == b"PAR1":
         return columnar.read_parquet(path)
     if magic == b"\xd0\xcf\x11\xe0":
@@ -70,12 +84,12 @@ def _open(path: Path, stated_encoding: str, score: HeaderScore) -> Table:
     if "\0" in start:
         raise UserError(f"{path} is not text. If it is UTF-16, pass --encoding=utf-16-le.")
     if start.startswith("<"):
-        return feed.read_feed(path, stated_encoding)
-    if array := _ARRAY_START.match(start):
+        table = feed.read_feed(path, encoding)
+    elif array := _ARRAY_START.match(start):
         table = json_records.read_json_array(path, encoding, array[1])
     elif start.startswith("{") or {".json", ".jsonl"} & set(path.suffixes[-1:]):
         table = json_records.read_json_lines(path, encoding)
     else:
-        table = delimited.read_delimited(path, encoding, score)
+        table = delimited.read_delimited(path, encoding, score, names)
     table.details["encoding"] = encoding
     return table

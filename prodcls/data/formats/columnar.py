@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from prodcls.data.formats.table import Record, Table, name_columns
+from prodcls.data.table import Record, Table, name_columns
 from prodcls.errors import UserError
 
 _ROWS_AT_ONCE = 4096
 
 
 def read_parquet(path: Path) -> Table:
+    """Streams the rows of a Parquet file."""
     try:
         file = parquet.ParquetFile(path)
     except pa.ArrowException as error:
@@ -29,6 +30,7 @@ def read_parquet(path: Path) -> Table:
 
 
 def read_frame(frame: pd.DataFrame) -> Table:
+    """Streams the rows of a DataFrame, with None for each missing value."""
     columns = name_columns([str(column) for column in frame.columns])
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     records = (dict(zip(columns, row, strict=True)) for row in rows)

@@ -12,9 +12,9 @@ from prodcls.data import limits
 from prodcls.errors import UserError
 
 _BLOCK_BYTES = 1 << 16
-# What Excel writes in Western, Cyrillic, Japanese and Chinese locales. More candidates would
-# make wrong guesses likelier for files with few accents.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "gb18030")
+_DECLARATION_BYTES = 1024
+# A reading that gives other letters, and is this close in confidence to the best, casts doubt.
+_RIVAL_SHARE = 0.75
 
 
 class _BoundedGzip(io.RawIOBase):
@@ -41,26 +41,48 @@ class _BoundedGzip(io.RawIOBase):
 
 
 def open_bytes(path: Path) -> IO[bytes]:
+    """Opens a file, and unpacks it if it is gzipped."""
     with path.open("rb") as file:
         gzipped = file.read(2) == b"\x1f\x8b"
     return io.BufferedReader(_BoundedGzip(path), _BLOCK_BYTES) if gzipped else path.open("rb")
 
 
 def detect_encoding(path: Path) -> str:
+    """Returns the encoding that chardet finds, and refuses a file that it is unsure of."""
+    sample = _sample(path)
+    guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
+    best = (guesses[0]["encoding"] or "utf-8").lower()
+    text = sample.decode(best, "ignore")
+    # A few accents fit many encodings. chardet then prefers the Western one, by far the likeliest.
+    if text != sample.decode("cp1252", "ignore"):
+        for guess in guesses[1:]:
+            rival = (guess["encoding"] or best).lower()
+            is_close = guess["confidence"] > _RIVAL_SHARE * guesses[0]["confidence"]
+            if is_close and sample.decode(rival, "ignore") != text:
+                raise UserError(
+                    f"{path} is not UTF-8, and could be {best} or {rival}. "
+                    "Name its encoding with --encoding, or save it as UTF-8."
+                )
+    return "utf-8" if best == "ascii" else best
+
+
+def _sample(path: Path) -> bytes:
+    """The file's start, where an encoding may be declared, and its first text beyond ASCII."""
     with open_bytes(path) as file:
-        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-        # ASCII reads alike in every candidate, so the evidence starts where it ends.
-        sample = next((block for block in blocks if not block.isascii()), b"")
-        sample += file.read(_BLOCK_BYTES)
-    return (chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8").lower()
+        start = file.read(_DECLARATION_BYTES)
+        if start.isascii():
+            blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+            start += next((block for block in blocks if not block.isascii()), b"")
+        return start + file.read(_BLOCK_BYTES)
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
-    """Line ends are left as they are."""
+    """Opens a file as text, with its line ends left as they are."""
     return io.TextIOWrapper(open_bytes(path), encoding, newline="")
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yields a file's lines with their ends, and with no byte order mark."""
     with open_text(path, encoding) as file:
         lines = iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS + 1), "")
         for number, line in enumerate(lines, 1):

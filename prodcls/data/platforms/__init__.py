@@ -1,45 +1,56 @@
-"""What shop platforms do differently, over the same readers."""
+"""What each shop system means by its export. A platform is one declaration, and a row below."""
 
-import dataclasses
-from collections.abc import Callable
+from prodcls.data.headings import Header
+from prodcls.data.platforms import (
+    akeneo,
+    amazon,
+    bigcommerce,
+    magento,
+    merchant,
+    open_food_facts,
+    prestashop,
+    shopify,
+    squarespace,
+    wix,
+    woocommerce,
+    wp_all_export,
+    yandex,
+)
+from prodcls.data.platforms.base import Platform
+from prodcls.data.table import Table
+from prodcls.errors import UserError
 
-from prodcls.data.columns import ColumnFinder
-from prodcls.data.formats.table import Record
-from prodcls.data.text import cell_text
+PLAIN_TABLE = Platform()
+# The first to recognise a table wins, so those with vaguer signs come later.
+PLATFORMS = (
+    yandex.PLATFORM,
+    wix.PLATFORM,
+    squarespace.PLATFORM,
+    shopify.PLATFORM,
+    magento.PLATFORM,
+    bigcommerce.MODERN,
+    bigcommerce.LEGACY,
+    prestashop.IMPORT_LAYOUT,
+    prestashop.PRODUCT_LIST,
+    akeneo.PLATFORM,
+    open_food_facts.PLATFORM,
+    wp_all_export.PLATFORM,
+    woocommerce.REST,
+    woocommerce.EXPORT,
+    merchant.PLATFORM,
+    amazon.PLATFORM,
+    woocommerce.FEW_COLUMNS,
+    PLAIN_TABLE,
+)
 
 
-@dataclasses.dataclass(frozen=True)
-class Platform:
-    """The habits of one kind of export.
-
-    Attributes:
-        ids_repeat: A later row with the same id is another row of the same product.
-        is_variant: Tells a row that belongs to a product in another row.
-        comma_lists: A comma separates categories, and `\\,` is a comma inside a name.
-        escaped_newlines: Line breaks in descriptions are spelled `\\n`.
-    """
-
-    name: str = ""
-    ids_repeat: bool = False
-    is_variant: Callable[[Record], bool] | None = None
-    comma_lists: bool = False
-    escaped_newlines: bool = False
-
-
-_WOOCOMMERCE_MARKS = ("visibilityincatalog", "regularprice", "isfeatured", "published", "parent")
-
-
-def find_platform(finder: ColumnFinder) -> Platform:
-    if finder.has("title") and (finder.has("handle") or finder.has("urlhandle")):
-        return Platform("Shopify", ids_repeat=True)
-    if finder.has("type", "name", "categories") and any(map(finder.has, _WOOCOMMERCE_MARKS)):
-        kind = finder.named("type", "name_column")
-        return Platform(
-            "WooCommerce",
-            is_variant=lambda record: "variation" in cell_text(record.get(kind)).lower(),
-            comma_lists=True,
-            escaped_newlines=True,
-        )
-    if finder.has("title", "asin"):  # The 2018 metadata lists some products twice.
-        return Platform("Amazon", ids_repeat=True)
-    return Platform()
+def find_platform(table: Table, key: str = "") -> Platform:
+    """Returns the platform that `key` names or, without one, the first that knows the table."""
+    if not key:
+        header = Header(table.columns)
+        return next(platform for platform in PLATFORMS if platform.recognises(header, table))
+    for platform in PLATFORMS:
+        if platform.key == key.lower():
+            return platform
+    known = ", ".join(sorted({platform.key for platform in PLATFORMS}))
+    raise UserError(f"--platform cannot be {key!r}. Choose from: {known}.")

@@ -1,17 +1,23 @@
-"""What every file format is read into."""
+"""The stream of records that every format is read into, and every platform reads from."""
 
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+from xml.etree.ElementTree import Element
 
 Record = dict[str, Any]
-# Says how many of a row's cells are column names that the caller is looking for.
-HeaderScore = Callable[[Sequence[str]], int]
+# Each record with its place in the file.
+Records = Iterator[tuple[int, Record]]
+# Reads a table again from its start.
+Scan = Callable[[], Iterator[Record]]
 
-HEADER_SEARCH_ROWS = 50
 _KEY_SEARCH_RECORDS = 1000
+
+
+class Several(tuple[Any, ...]):
+    """The values of a field that a record has more than once."""
 
 
 @dataclasses.dataclass
@@ -22,24 +28,32 @@ class Table:
         format: `csv`, `xlsx`, `jsonl`, `json`, `parquet`, `xml` or `frame`.
         columns: The column names. Where each record has its own keys, the list grows as new
             ones appear.
-        records: Each record, with its place in the file.
+        records: Each record, with its place in the file. A short row lacks its last keys.
         unit: What a place counts: `line`, `row`, `record` or `item`.
         details: What else was found out, such as the encoding.
+        outline: An XML document's root, with what has been read so far besides the records.
     """
 
     format: str
     columns: list[str]
-    records: Iterator[tuple[int, Record]]
+    records: Records
     unit: str
     details: dict[str, Any] = dataclasses.field(default_factory=dict)
+    outline: Element | None = None
+
+    def peek(self, count: int) -> list[Record]:
+        """Returns the next records, and leaves them to be read."""
+        head = list(itertools.islice(self.records, count))
+        self.records = itertools.chain(iter(head), self.records)
+        return [record for _, record in head]
 
 
-def keyed_table(format: str, records: Iterator[tuple[int, Record]], unit: str) -> Table:
-    """A table of records that name their own fields."""
+def keyed_table(format: str, records: Records, unit: str) -> Table:
+    """Returns a table of records that name their own fields."""
     head = list(itertools.islice(records, _KEY_SEARCH_RECORDS))
     columns = list(dict.fromkeys(key for _, record in head for key in record))
 
-    def noting_keys() -> Iterator[tuple[int, Record]]:
+    def noting_keys() -> Records:
         known = set(columns)
         for place, record in itertools.chain(head, records):
             if not known.issuperset(record):
@@ -48,17 +62,6 @@ def keyed_table(format: str, records: Iterator[tuple[int, Record]], unit: str) -
             yield place, record
 
     return Table(format, columns, noting_keys(), unit)
-
-
-def find_header(rows: Iterable[Sequence[str]], score: HeaderScore) -> tuple[tuple[int, int], int]:
-    """Picks the header from a sheet's first rows, passing over any title.
-
-    Returns:
-        The header's merit, to compare with another reading of the file, and its index.
-    """
-    merits = [(score(row), sum(1 for cell in row if cell.strip())) for row in rows]
-    best = max(merits, default=(0, 0))
-    return best, merits.index(best) if merits else 0
 
 
 def name_columns(header: Sequence[str]) -> list[str]:

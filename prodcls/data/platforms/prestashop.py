@@ -1,0 +1,34 @@
+"""PrestaShop: the layout of its importer, and the export of its product list."""
+
+import dataclasses
+
+from prodcls.data.notation import Notation
+from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, having
+
+_CATEGORIES = "Categories (x y z...), Catégories (x y z...), Categorías (x y z...), Kategorien xyz"
+_ID = "Product ID, ID, Reference"
+_NAME = "Name, Nom, Nombre"
+# The importer puts a product that has no category under the shop's root.
+_ROOTS = ("Home", "Accueil", "Inicio", "Startseite")
+
+IMPORT_LAYOUT = Platform(
+    "prestashop",
+    "PrestaShop",
+    having(_CATEGORIES),
+    id=_ID,
+    title=_NAME,
+    descriptions=("Summary, Short description, Résumé, Resumen", "Description, Descripción"),
+    categories=(
+        CategoryColumn(_CATEGORIES, Notation("/", list_separator=","), no_label=_ROOTS),
+        CategoryColumn("Category", Notation(""), no_label=_ROOTS, valid="[^,/]*"),
+    ),
+    importer=Importer(
+        (_ID, _NAME),
+        'Import it under Advanced Parameters, Import, with "Force all ID numbers" on. PrestaShop '
+        "goes by position, so match each column to its field on the next page.",
+        trims=True,
+    ),
+)
+PRODUCT_LIST = dataclasses.replace(
+    IMPORT_LAYOUT, recognises=having(_ID, "Reference", "Category", "Price (tax excl.)")
+)

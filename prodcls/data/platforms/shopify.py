@@ -1,0 +1,23 @@
+"""Shopify's product export, under its older and its newer headings."""
+
+from prodcls.data.notation import Notation
+from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, having
+
+_HANDLE = "Handle, URL handle"
+_CATEGORY = "Product Category, Standardized Product Type, Standard Product Type, Category"
+
+PLATFORM = Platform(
+    "shopify",
+    "Shopify",
+    having(_HANDLE, "Title"),
+    categories=(
+        CategoryColumn(_CATEGORY, Notation()),
+        CategoryColumn("Type, Custom Product Type, Product Type", Notation()),
+    ),
+    taxonomy_column=_CATEGORY,
+    ids_repeat=True,
+    importer=Importer(
+        (_HANDLE, "Title"),
+        'Import it under Products, Import, with "Overwrite products with matching handles" ticked.',
+    ),
+)
