@@ -3,12 +3,17 @@
 from pathlib import Path
 
 from prodcls.cli.arguments import Arguments
+from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
 from prodcls.inference.predictor import Predictor
+from prodcls.plurals import counted
 from prodcls.runs.layout import RunDir
-from prodcls.workflows.filling import fill_file
+from prodcls.workflows.filling import FillOutcome, fill_file
 from prodcls.workflows.outputs import Output, input_files
 from prodcls.workflows.prediction import OutputForm, Shard, predict_file
+
+_SHOWN_PROBLEMS = 5
+_WHOLE_FILE_HINT = "--whole_file writes every row and column."
 
 
 def define(arguments: Arguments) -> None:
@@ -23,7 +28,10 @@ def define(arguments: Arguments) -> None:
         "Below it, back off to the deepest ancestor that is sure enough. With --fill: leave the "
         "product for review; there the default is the model's threshold for 95% accuracy.",
     )
-    arguments.add("fill", False, "Write the input back with its empty categories filled in.")
+    arguments.add(
+        "fill", False, "Fill in empty categories, and write a file for the shop to import."
+    )
+    arguments.add("whole_file", False, "With --fill, write every row and column of the input.")
     arguments.add("review", "", "With --fill, the list of unsure products; else OUTPUT_review.csv.")
     arguments.add(
         "overwrite", False, "Replace outputs that prodcls did not write, or that changed."
@@ -35,20 +43,7 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    min_confidence = arguments["min_confidence"]
-    top_k = arguments["top_k"]
-    if not 0 <= min_confidence <= 1 or top_k < 1:
-        raise arguments.error("--min_confidence goes from 0 to 1, and --top_k from 1 up")
-    if arguments["output_format"] not in ("table", "mwpd"):
-        raise arguments.error("--output_format is `table` or `mwpd`")
-    as_submission = arguments["output_format"] == "mwpd"
-    if arguments["fill"] and (as_submission or top_k > 1):
-        raise arguments.error("--fill keeps the input's columns, so it takes no other format")
-    shard = Shard(arguments["shard"], arguments["shards"])
-    if not 0 <= shard.number < shard.parts or (shard.parts > 1 and not arguments.given("shard")):
-        raise arguments.error("--shards=N needs a --shard from 0 to N - 1")
-    if arguments["fill"] and shard.parts > 1:
-        raise arguments.error("--fill writes the whole file back, so it takes no --shards")
+    _check_flags(arguments)
     folder = RunDir(arguments.path("model_dir"))
     predictor = Predictor(folder, arguments["exact"])
     options = arguments.options(ReadOptions)
@@ -57,21 +52,56 @@ def run(arguments: Arguments) -> None:
     purpose = "a filled file" if arguments["fill"] else "a list of predictions"
     output = Output(arguments.path("output"), purpose, arguments["overwrite"])
     output.check(inputs)
-    if not arguments["fill"]:
-        form = OutputForm(top_k, min_confidence, as_submission)
+    if arguments["fill"]:
+        review = Output(_review_path(arguments), "a review file", arguments["overwrite"])
+        review.check(inputs)
+        threshold = arguments["min_confidence"] if arguments.given("min_confidence") else None
+        outcome = fill_file(
+            predictor, source, output, review, options, threshold, arguments["whole_file"]
+        )
+        _print_outcome(outcome, output.path, review.path)
+    else:
+        as_submission = arguments["output_format"] == "mwpd"
+        form = OutputForm(arguments["top_k"], arguments["min_confidence"], as_submission)
+        shard = Shard(arguments["shard"], arguments["shards"])
         count = predict_file(predictor, source, output, options, form, shard)
-        print(f"{count:,} predictions: {output.path}")
-        return
+        print(f"{counted(count, 'prediction')}: {output.path}")
 
-    review = Output(_review_path(arguments), "a review file", arguments["overwrite"])
-    review.check(inputs)
-    threshold = min_confidence if arguments.given("min_confidence") else None
-    outcome = fill_file(predictor, source, output, review, options, threshold)
+
+def _check_flags(arguments: Arguments) -> None:
+    if not 0 <= arguments["min_confidence"] <= 1 or arguments["top_k"] < 1:
+        raise arguments.error("--min_confidence goes from 0 to 1, and --top_k from 1 up")
+    if arguments["output_format"] not in ("table", "mwpd"):
+        raise arguments.error("--output_format is `table` or `mwpd`")
+    is_sharded = arguments["shards"] > 1
+    is_in_range = 0 <= arguments["shard"] < arguments["shards"]
+    if not is_in_range or (is_sharded and not arguments.given("shard")):
+        raise arguments.error("--shards=N needs a --shard from 0 to N - 1")
+    if not arguments["fill"]:
+        for flag in ("review", "whole_file"):
+            if arguments[flag]:
+                raise arguments.error(f"--{flag} needs --fill")
+    elif arguments["output_format"] != "table" or arguments["top_k"] > 1:
+        raise arguments.error("--fill keeps the input's columns, so it takes no other format")
+    elif is_sharded:
+        raise arguments.error("--fill writes one file to import, so it takes no --shards")
+
+
+def _print_outcome(outcome: FillOutcome, output: Path, review: Path) -> None:
+    kept = counted(outcome.kept, "category", "categories")
     print(
-        f"Kept {outcome.kept:,} categories and filled {outcome.filled:,} at confidence "
-        f"{outcome.threshold:g} or more: {output.path}\n"
-        f"Left {outcome.to_review:,} products for review: {review.path}"
+        f"Kept {kept} and filled {outcome.filled:,} at confidence {outcome.threshold:g} or more: "
+        f"{output}"
     )
+    if outcome.is_whole:
+        print("That is the whole file. Importing it also sets stock and prices to those in it.")
+    elif outcome.filled:
+        print(f"It holds only the changed products. {outcome.advice or _WHOLE_FILE_HINT}")
+    print(f"Left {counted(outcome.to_review, 'product')} for review: {review}")
+    for problem, count in outcome.unwritten.most_common(_SHOWN_PROBLEMS):
+        print(printable(f"  {counted(count, 'sure product')} left because {problem}"))
+    if (hidden := len(outcome.unwritten) - _SHOWN_PROBLEMS) > 0:
+        print(f"  and more in {counted(hidden, 'other such category', 'other such categories')}")
 
 
 def _review_path(arguments: Arguments) -> Path:

@@ -2,16 +2,17 @@
 
 import dataclasses
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from prodcls.config import ReadOptions
-from prodcls.data.categories import Notation
 from prodcls.data.reader import ProductReader
-from prodcls.data.writing import fill
-from prodcls.data.writing.tables import write_table
+from prodcls.data.writing.fill import FilledFile, check_fillable
+from prodcls.data.writing.tables import CsvStyle, check_table_name, write_table
 from prodcls.ensemble.decoding import candidate_columns
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
@@ -21,14 +22,30 @@ from prodcls.workflows.prediction import check_read_options, predict_in_chunks
 
 _log = logging.getLogger(__name__)
 _CANDIDATES = 3
+_NO_ID = "the importer could not find a product that has no id"
 
 
 @dataclasses.dataclass(frozen=True)
 class FillOutcome:
+    """What `fill_file` did.
+
+    Attributes:
+        threshold: The least confidence at which a category was filled in.
+        kept: How many products had a category already.
+        filled: How many got one.
+        to_review: How many are in the review file.
+        unwritten: Of those, the ones that were sure but could not be written, by the reason.
+        is_whole: The output is the whole table, and not only the changed products.
+        advice: How to import the output, if its platform is known.
+    """
+
     threshold: float
     kept: int
     filled: int
     to_review: int
+    unwritten: Counter[str]
+    is_whole: bool
+    advice: str
 
 
 def fill_file(
@@ -38,48 +55,72 @@ def fill_file(
     review: Output,
     options: ReadOptions,
     threshold: float | None,
+    whole_file: bool = False,
 ) -> FillOutcome:
-    """With no `threshold`, takes the one at which held-out products were 95% right."""
+    """Writes the sure predictions for unlabelled products to `output`, and the rest to `review`.
+
+    Args:
+        threshold: The least confidence to fill in; None takes the model's own.
+        whole_file: Write every row and column, and not only what the shop's importer needs.
+    """
     check_read_options(predictor, options)
+    check_table_name(review.path)
     if threshold is None:
-        point = predictor.assurance.point
-        threshold = point.threshold if point else TARGET_ACCURACY
-    survey, reader = (
-        ProductReader.open(source, options, predictor.manifest.columns) for _ in range(2)
-    )
-    fill.check_fillable(survey, output.path)
-    official_ids = predictor.taxonomy.official_ids
-    known_ids = set(official_ids.values())
-    has_ids = False
-    to_predict = 0
-    for product in survey:
-        to_predict += not product.path
-        has_ids |= len(product.path) == 1 and product.path[0] in known_ids
+        threshold = _default_threshold(predictor)
+    survey = _open(predictor, source, options)
+    check_fillable(survey, output.path, whole_file)
+    # Reading it all first finds a broken row now, and not after hours of predicting.
+    to_predict = sum(1 for product in survey if not product.path)
     _log.info("Read %s", survey.describe())
+    taxonomy = predictor.taxonomy
+    filled = FilledFile(survey, output.path, taxonomy.classes, taxonomy.official_ids, whole_file)
+    unwritten: Counter[str] = Counter()
 
-    notation = Notation(as_id=True) if has_ids else survey.notation
-    if notation is None:  # The file has no path to copy. Perhaps it is laid out like the first.
-        same_layout = survey.columns.category == predictor.manifest.columns.category
-        notation = predictor.manifest.notation if same_layout else Notation()
-    fills = fill.Fills(
-        [
-            fill.category_cells(survey, path, notation, official_ids.get(path, ""))
-            for path in predictor.taxonomy.classes
-        ]
-    )
-
-    def unsure(advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
-        unlabelled = (product for product in reader if not product.path)
+    def left_for_review(advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
+        unlabelled = (product for product in _open(predictor, source, options) if not product.path)
         for products, prediction in predict_in_chunks(predictor, unlabelled, advance):
             is_sure = prediction.confidence >= threshold
-            fills.add(products["place"][is_sure], prediction.classes[is_sure])
+            problems = _problems(filled, products, prediction.classes)
+            unwritten.update(problems[is_sure & (problems != "")])
+            is_filled = is_sure & (problems == "")
+            filled.fills.add(products["place"][is_filled], prediction.classes[is_filled])
             candidates = candidate_columns(prediction, _CANDIDATES)
-            yield products[["id", "name"]].assign(**candidates)[~is_sure]
+            yield products[["id", "name"]].assign(**candidates)[~is_filled]
 
-    with progress_bar("predict", "products", to_predict) as advance, review.writing() as temporary:
-        write_table(
-            temporary, unsure(advance) if to_predict else [pd.DataFrame(columns=["id", "name"])]
-        )
-    with output.writing() as temporary:
-        fill.write_filled(survey, fills, temporary)
-    return FillOutcome(threshold, survey.products - to_predict, len(fills), to_predict - len(fills))
+    # Neither file is replaced until both are complete.
+    with review.writing() as review_file, output.writing() as output_file:
+        with progress_bar("predict", "products", to_predict) as advance:
+            nothing = [pd.DataFrame(columns=["id", "name"])]
+            parts = left_for_review(advance) if to_predict else nothing
+            write_table(review_file, parts, style=CsvStyle.like(survey.table))
+        filled.write(output_file)
+    importer = survey.platform.importer
+    return FillOutcome(
+        threshold=threshold,
+        kept=survey.products - to_predict,
+        filled=len(filled.fills),
+        to_review=to_predict - len(filled.fills),
+        unwritten=unwritten,
+        is_whole=filled.is_whole,
+        advice=importer.advice if importer else "",
+    )
+
+
+def _default_threshold(predictor: Predictor) -> float:
+    """The confidence at which held-out products were 95% right."""
+    point = predictor.assurance.point
+    return point.threshold if point else TARGET_ACCURACY
+
+
+def _open(predictor: Predictor, source: Path, options: ReadOptions) -> ProductReader:
+    manifest = predictor.manifest
+    return ProductReader.open(source, options, manifest.columns, notation=manifest.notation)
+
+
+def _problems(filled: FilledFile, products: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
+    """For each product, why its class could not be written, or an empty string."""
+    problems = [
+        filled.problems.get(number, "") if filled.can_find(product_id) else _NO_ID
+        for product_id, number in zip(products["id"], classes, strict=True)
+    ]
+    return np.array(problems, dtype=object)

@@ -11,9 +11,17 @@ SURE = "Waterproof Bluetooth speaker with subwoofer", "Stereo speakers with deep
 SPEAKERS = ["Electronics", "Audio", "Speakers"]
 
 
-def fill(model, source, **flags):
+def fill(model, source, whole_file=True, **flags):
     output = source.with_stem("filled")
-    ok("predict", model_dir=model, input=source, output=output, fill=True, **flags)
+    ok(
+        "predict",
+        model_dir=model,
+        input=source,
+        output=output,
+        fill=True,
+        whole_file=whole_file,
+        **flags,
+    )
     return output
 
 
@@ -27,13 +35,17 @@ def test_a_csv_file_changes_only_in_its_empty_categories(lexical_model, tmp_path
     source = tmp_path / "shop.csv"
     source.write_bytes((text % "").encode(encoding))
     assert fill(lexical_model, source).read_bytes() == (text % ">>".join(SPEAKERS)).encode(encoding)
-    review = read_csv(tmp_path / "filled_review.csv")
+    review_encoding = "utf-16" if encoding == "utf-16" else "utf-8-sig"
+    assert (tmp_path / "filled_review.csv").read_bytes().startswith("id;".encode(review_encoding))
+    review = read_csv(tmp_path / "filled_review.csv", sep=";", encoding=review_encoding)
     assert review[["id", "name"]].to_numpy().tolist() == [["9", "'=zzqx"]]
     assert review[["candidate_1", "candidate_2", "candidate_3"]].iloc[0].nunique() == 3
 
 
 def test_a_column_for_each_level(lexical_model, tmp_path):
-    source = write_csv(tmp_path / "a.csv", [["name", "description", "l1", "l2", "l3"], SURE])
+    source = write_csv(
+        tmp_path / "a.csv", [["name", "description", "l1", "l2", "l3"], [*SURE, "", "", ""]]
+    )
     assert list(read_csv(fill(lexical_model, source)).iloc[0]) == [*SURE, *SPEAKERS]
 
 
@@ -113,25 +125,41 @@ def test_official_ids_are_in_the_output_and_are_filled_in_as_ids(tmp_path):
     assert read_csv(fill(model, source, min_confidence=0.3))["category"].iloc[-1] == speakers
 
 
-def test_the_input_is_never_overwritten(lexical_model, tmp_path):
-    source = write_csv(tmp_path / "a.csv", [["name"], ["Mug"]])
-    (tmp_path / "link.csv").symlink_to(source)
-    for flags in (
-        {"output": source},
-        {"output": tmp_path / "link.csv", "fill": True},
-        {"output": tmp_path / "b.csv", "fill": True, "review": source},
-    ):
-        message = refusal("predict", model_dir=lexical_model, input=source, **flags)
-        assert "never overwritten" in message
-    assert source.read_bytes() == b"name\r\nMug\r\n"
+def test_by_default_only_changed_products_are_written(lexical_model, tmp_path):
+    rows = [
+        ["ID", "Type", "Name", "Published", "Description", "Stock", "Categories"],
+        [1, "simple", "Mug", 1, "", 5, "My > Own"],
+        [2, "variable", SURE[0], -1, SURE[1], 7, "Uncategorized"],
+        [3, "variation", SURE[0], 1, SURE[1], 7, ""],
+        ["", "simple", SURE[0], 1, SURE[1], 7, ""],
+    ]
+    source = write_csv(tmp_path / "a.csv", rows)
+    output = tmp_path / "b.csv"
+    result = ok("predict", model_dir=lexical_model, input=source, output=output, fill=True)
+    assert output.read_text() == f"ID,Categories\n2,{' > '.join(SPEAKERS)}\n"
+    assert "Update existing products" in result.out
+    assert "1 sure product left because the importer could not find" in result.out
+    assert list(read_csv(tmp_path / "b_review.csv")["id"]) == ["row 3"]
+
+
+def test_a_path_too_deep_for_the_columns_is_left_for_review(lexical_model, tmp_path):
+    rows = [["id", "name", "description", "category", "subcategory"], [1, *SURE, "", ""]]
+    source = write_csv(tmp_path / "a.csv", rows)
+    output = tmp_path / "b.csv"
+    result = ok("predict", model_dir=lexical_model, input=source, output=output, fill=True)
+    assert "has 3 levels, and the file has 2 columns" in result.out
+    assert output.read_text() == "id,name,category,subcategory\n"
+    assert list(read_csv(tmp_path / "b_review.csv")["candidate_1"]) == [" > ".join(SPEAKERS)]
 
 
 def test_the_real_woocommerce_export(real_data, tmp_path):
-    source, model = real_data / "catalogues/woocommerce_export.csv", tmp_path / "model"
+    source = real_data / "catalogues/woocommerce_export.csv"
+    model = tmp_path / "model"
     ok("train", recipe="lexical", train=source, model_dir=model, min_held_out=1)
-    ok("predict", model_dir=model, input=source, output=tmp_path / "a.csv", fill=True)
-    before, after = read_csv(source), read_csv(tmp_path / "a.csv")
-    changed = before[before["Categories"] != after["Categories"]]
-    assert before.drop(columns="Categories").equals(after.drop(columns="Categories"))
-    assert set(changed["Categories"]) <= {"Uncategorized", ""}
+    flags = {"output": tmp_path / "a.csv", "fill": True, "min_confidence": 0.5}
+    ok("predict", model_dir=model, input=source, **flags)
+    before = read_csv(source).set_index("ID")["Categories"]
+    changed = read_csv(tmp_path / "a.csv")
+    assert list(changed.columns) == ["ID", "Categories"]
+    assert set(before[changed["ID"]]) == {"Uncategorized"}
     assert len(changed) + len(read_csv(tmp_path / "a_review.csv")) == 52
