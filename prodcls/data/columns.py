@@ -196,7 +196,8 @@ class ColumnFinder:
 
     def _category(self, options: ReadOptions, remembered: Columns) -> tuple[str, ...]:
         flag = "category_columns"
-        if stated := self._stated(options.category_columns, remembered.category, flag):
+        known = remembered.category if self._means_the_same(remembered.category) else ()
+        if stated := self._stated(options.category_columns, known, flag):
             return stated
         official = self._platform.taxonomy_column
         if official and (options.taxonomy or Header(remembered.category).has(official)):
@@ -206,6 +207,15 @@ class ColumnFinder:
         if len(own) > 1:
             return (next(filter(self._has_labels, own), own[0]),)
         return tuple(own) or self._usual_category(has_taxonomy=bool(options.taxonomy))
+
+    def _means_the_same(self, remembered: tuple[str, ...]) -> bool:
+        """Whether a model's column of categories would hold whole categories in this table too."""
+        if len(remembered) != 1:
+            return True
+        key = column_key(remembered[0])
+        if self._platform.categories and key in (_FEED_TYPE, "type", "category"):
+            return self._platform.category_column(remembered[0]) is not None
+        return not (key == "category" and self.header.has("subcategory, category 2"))
 
     def platform_categories(self) -> list[str]:
         """Returns the table's columns in which its platform keeps categories."""
