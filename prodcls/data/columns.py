@@ -214,13 +214,16 @@ class ColumnFinder:
             return True
         key = column_key(remembered[0])
         if self._platform.categories and key in (_FEED_TYPE, "type", "category"):
-            return self._platform.category_column(remembered[0]) is not None
-        return not (key == "category" and self.header.has("subcategory, category 2"))
+            return key in map(column_key, self.platform_categories())
+        return not self._is_top_level(remembered[0])
+
+    def _is_top_level(self, column: str) -> bool:
+        return column_key(column) == "category" and self.header.has("subcategory, category 2")
 
     def platform_categories(self) -> list[str]:
         """Returns the table's columns in which its platform keeps categories."""
         found = (self.header.first(column.headings) for column in self._platform.categories)
-        return list(filter(None, found))
+        return [column for column in found if column and not self._is_top_level(column)]
 
     def _usual_description(self) -> tuple[str, ...]:
         main = self.usual(_DESCRIPTIONS, "description_column")

@@ -30,6 +30,7 @@ def as_frame(products: Any) -> pd.DataFrame:
 
 
 def read_texts(products: Any, options: ReadOptions, remembered: Columns) -> ProductReader:
+    """Returns a reader of the products' texts, by the columns that a model was trained on."""
     return ProductReader("X", read_frame(as_frame(products)), options, remembered, wanted="text")
 
 

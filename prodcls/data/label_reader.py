@@ -67,7 +67,8 @@ class LabelReader:
         return list(dict.fromkeys(cells))
 
     def _unescaped(self, value: Any) -> Any:
-        return unescape_formula(value) if self._format == "csv" and value else value
+        is_csv_text = self._format == "csv" and isinstance(value, str)
+        return unescape_formula(value) if is_csv_text else value
 
     def read(self, record: Record, place: int) -> Label:
         """Returns a record's label.

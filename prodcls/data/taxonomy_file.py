@@ -77,6 +77,8 @@ class TaxonomyFile:
                 self.official_ids[node] = official_id
                 self._by_id[official_id] = node
                 self._by_id[short_id(official_id)] = node
+            if official_id.isdigit():  # pandas saves numbers so, in a column that has gaps.
+                self._by_id[f"{official_id}.0"] = node
         if not self._by_key:
             raise UserError(f"{path} lists no categories. Write one path on each line.")
 

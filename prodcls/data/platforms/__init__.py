@@ -40,6 +40,7 @@ PLATFORMS = (
     merchant.PLATFORM,
     amazon.PLATFORM,
     woocommerce.FEW_COLUMNS,
+    merchant.FEW_COLUMNS,
     PLAIN_TABLE,
 )
 

@@ -1,5 +1,6 @@
 """Google Merchant feeds: RSS, Atom and tables."""
 
+import dataclasses
 import re
 
 from prodcls.data.headings import Header
@@ -20,6 +21,11 @@ def _is_feed(header: Header, table: Table) -> bool:
     own = f"image_link, google_product_category, item_group_id, {_STRUCTURED}"
     has_own_column = header.has(own) or header.has("link, availability", "product_type")
     return has_own_column and header.has("id", "title, structured_title*")
+
+
+def _may_be_feed(header: Header, table: Table) -> bool:
+    is_sheet = table.format in ("csv", "xlsx")
+    return is_sheet and header.has("id", "title", "product_type") and not header.has("categor*")
 
 
 def _content(text: str) -> str:
@@ -59,4 +65,8 @@ PLATFORM = Platform(
         trims=True,
         xml_namespace="http://base.google.com/ns/1.0",
     ),
+)
+# With so few columns it may be a plain table, whose own categories a taxonomy is meant to check.
+FEW_COLUMNS = dataclasses.replace(
+    PLATFORM, recognises=_may_be_feed, taxonomy_column="", text_under_taxonomy=""
 )

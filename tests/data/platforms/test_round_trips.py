@@ -218,7 +218,8 @@ def test_a_table(tmp_path, platform, seed):
 def merchant_feed(truth, unlabelled):
     items = "\n".join(
         f"<item><m:id>{id}</m:id><title><![CDATA[Item, no. {id}]]></title><m:price>5</m:price>"
-        f"<m:product_type>{'' if id in unlabelled else escape(ARROWS(path))}</m:product_type></item>"
+        f"<m:product_type>{'' if id in unlabelled else escape(ARROWS(path))}</m:product_type>"
+        "</item>"
         for id, path in truth.items()
     )
     return f'<rss xmlns:m="http://base.google.com/ns/1.0"><channel>{items}</channel></rss>'
