@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -12,9 +14,14 @@ from prodcls.data import limits
 from prodcls.errors import UserError
 
 _BLOCK_BYTES = 1 << 16
-_DECLARATION_BYTES = 1024
-# A reading that gives other letters, and is this close in confidence to the best, casts doubt.
+_SAMPLE_BYTES = 1 << 18
+_START_BYTES = 200
+_ASCII_START = re.compile(rb"[ -~]*")
+# A reading that gives other letters casts doubt once it has this share of the best's confidence.
+# The Western code page needs less, since far more files are in it than in any other.
 _RIVAL_SHARE = 0.75
+_WESTERN_RIVAL_SHARE = 0.4
+_WESTERN = "windows-1252"
 
 
 class _BoundedGzip(io.RawIOBase):
@@ -53,11 +60,11 @@ def detect_encoding(path: Path) -> str:
     guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
     best = (guesses[0]["encoding"] or "utf-8").lower()
     text = sample.decode(best, "ignore")
-    # A few accents fit many encodings. chardet then prefers the Western one, by far the likeliest.
-    if text != sample.decode("cp1252", "ignore"):
+    if text != sample.decode(_WESTERN, "ignore"):
         for guess in guesses[1:]:
             rival = (guess["encoding"] or best).lower()
-            is_close = guess["confidence"] > _RIVAL_SHARE * guesses[0]["confidence"]
+            share = _WESTERN_RIVAL_SHARE if rival == _WESTERN else _RIVAL_SHARE
+            is_close = guess["confidence"] > share * guesses[0]["confidence"]
             if is_close and sample.decode(rival, "ignore") != text:
                 raise UserError(
                     f"{path} is not UTF-8, and could be {best} or {rival}. "
@@ -67,13 +74,19 @@ def detect_encoding(path: Path) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """The file's start, where an encoding may be declared, and its first text beyond ASCII."""
+    """The file's start, where an encoding may be declared, and its first sentences beyond ASCII.
+
+    ASCII reads alike in nearly every encoding, and much of it would drown the evidence.
+    """
     with open_bytes(path) as file:
-        start = file.read(_DECLARATION_BYTES)
-        if start.isascii():
-            blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-            start += next((block for block in blocks if not block.isascii()), b"")
-        return start + file.read(_BLOCK_BYTES)
+        first = file.read(_BLOCK_BYTES)
+        if b"\0" in first:  # UTF-16, whose characters must not be cut.
+            return first
+        blocks = itertools.chain([first], iter(lambda: file.read(_BLOCK_BYTES), b""))
+        evidence = next((block for block in blocks if not block.isascii()), b"")
+        evidence += file.read(_SAMPLE_BYTES)
+    sentences = [part for part in re.split(rb"[\n.]", evidence) if not part.isascii()]
+    return b"\n".join(filter(None, [_ASCII_START.findall(first[:_START_BYTES])[0], *sentences]))
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:

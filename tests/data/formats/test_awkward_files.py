@@ -24,9 +24,10 @@ def test_encodings(file, name, path):
 @pytest.mark.parametrize(
     ("encoding", "name"), [("cp1254", "İnce belli çay bardağı, ışıltılı"), ("cp1253", "Κούπα καφέ")]
 )
-def test_turkish_and_greek(tmp_path, encoding, name):
-    path = write_csv(tmp_path / "a.csv", [["id", "name"], [1, name]], encoding)
-    assert read(path)["name"][0] == name
+@pytest.mark.parametrize("english_rows", [0, 3000])
+def test_turkish_and_greek(tmp_path, encoding, name, english_rows):
+    rows = [["id", "name"], *enumerate(["Plain mug with a wide handle"] * english_rows + [name])]
+    assert read(write_csv(tmp_path / "a.csv", rows, encoding))["name"].iloc[-1] == name
 
 
 def test_an_unsure_encoding_is_asked_for(tmp_path):
