@@ -15,8 +15,7 @@ from prodcls.errors import UserError
 
 _BLOCK_BYTES = 1 << 16
 _SAMPLE_BYTES = 1 << 18
-_START_BYTES = 200
-_ASCII_START = re.compile(rb"[ -~]*")
+_ASCII_LINE_START = re.compile(rb"^[\t -~]{8,200}", re.MULTILINE)
 # A reading that gives other letters casts doubt once it has this share of the best's confidence.
 # The Western code page needs less, since far more files are in it than in any other.
 _RIVAL_SHARE = 0.75
@@ -74,7 +73,7 @@ def detect_encoding(path: Path) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """The file's start, where an encoding may be declared, and its first sentences beyond ASCII.
+    """The file's first sentences beyond ASCII, and one line of it, such as XML's declaration.
 
     ASCII reads alike in nearly every encoding, and much of it would drown the evidence.
     """
@@ -86,7 +85,10 @@ def _sample(path: Path) -> bytes:
         evidence = next((block for block in blocks if not block.isascii()), b"")
         evidence += file.read(_SAMPLE_BYTES)
     sentences = [part for part in re.split(rb"[\n.]", evidence) if not part.isascii()]
-    return b"\n".join(filter(None, [_ASCII_START.findall(first[:_START_BYTES])[0], *sentences]))
+    line = _ASCII_LINE_START.search(first)
+    if line:  # A byte order mark or a declaration counts only at the very start.
+        sentences.insert(len(sentences) if line.start() else 0, line[0])
+    return b"\n".join(sentences)
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
