@@ -13,7 +13,8 @@ import pandas as pd
 
 from benchmarks import common
 from prodcls.config import ReadOptions, Resources
-from prodcls.data.catalogue import Catalogue, read_catalogue
+from prodcls.data.catalogue import Catalogue, gather
+from prodcls.data.reader import ProductReader
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
@@ -39,7 +40,9 @@ MANY_FILLS = 30
 def read_files(data: Path) -> dict[str, Catalogue]:
     paths = {path.stem: path for path in sorted(data.glob("shops/*.csv"))}
     paths |= {name: data / path for name, path in CATALOGUES.items()}
-    files = {name: read_catalogue([path], ReadOptions()) for name, path in paths.items()}
+    files = {
+        name: gather([ProductReader.open(path, ReadOptions())]) for name, path in paths.items()
+    }
     return {name: file for name, file in files.items() if len(file.labelled) >= FEWEST_PRODUCTS}
 
 
@@ -48,7 +51,11 @@ def fill(source: Catalogue, training: pd.DataFrame, new: pd.DataFrame, recipe: s
     catalogue = Catalogue(training, source.columns, source.notation, {})
     with tempfile.TemporaryDirectory() as scratch:
         request = model_request(catalogue, choose_settings(recipe, {}, catalogue))
-        train_model(RunDir(scratch), request, Resources())
+        try:
+            train_model(RunDir(scratch), request, Resources())
+        except UserError as error:  # As when all its products are in one category.
+            print("Not trained, and not counted:", error)
+            return new[:0].assign(confidence=0.0, is_filled=False, is_right=False)
         predictor = Predictor(RunDir(scratch))
         prediction = predictor.predict(new)
     point = predictor.assurance.point
@@ -78,21 +85,18 @@ def measure(files: dict[str, Catalogue], name: str, seed: int, recipe: str) -> d
 
     answers = fill(files[name], training, pd.concat([new, strangers], ignore_index=True), recipe)
     own = answers[: len(new)]
-    row = {"file": name, "seed": seed, "products": len(new), "hindsight": best_in_hindsight(own)}
+    foreign = answers[len(new) :]
+    row = {"file": name, "seed": seed, "products": len(own), "hindsight": best_in_hindsight(own)}
     row |= {"filled": own["is_filled"].sum(), "right": own["is_right"][own["is_filled"]].sum()}
-    row |= {"strangers": len(strangers), "strangers filled": answers["is_filled"][len(new) :].sum()}
+    row |= {"strangers": len(foreign), "strangers filled": foreign["is_filled"].sum()}
 
     classes = sorted(set(products["path"]))
     left_out = {classes[n] for n in rng.permutation(len(classes))[: round(len(classes) / 3)]}
     unseen = new[new["path"].isin(left_out)]
-    row |= {"left out": 0, "left out filled": 0}
-    if len(unseen):
-        try:
-            answers = fill(files[name], training[~training["path"].isin(left_out)], unseen, recipe)
-        except UserError:  # What is left is too little to train on.
-            return row
-        row |= {"left out": len(unseen), "left out filled": answers["is_filled"].sum()}
-    return row
+    if unseen.empty:
+        return row | {"left out": 0, "left out filled": 0}
+    answers = fill(files[name], training[~training["path"].isin(left_out)], unseen, recipe)
+    return row | {"left out": len(answers), "left out filled": answers["is_filled"].sum()}
 
 
 def with_shares(counts: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ Array = Any
 class ArrayOps:
     """NumPy's operations. Those that reduce, sort or index work along the last axis."""
 
+    parameter_type: type = np.float64  # Fitting by finite differences needs the precision.
     log: Any = staticmethod(np.log)
     maximum: Any = staticmethod(np.maximum)
     minimum: Any = staticmethod(np.minimum)

@@ -5,6 +5,7 @@ from pathlib import Path
 from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import printable
 from prodcls.config import ReadOptions
+from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
 from prodcls.plurals import counted
 from prodcls.runs.layout import RunDir
@@ -89,10 +90,23 @@ def _check_flags(arguments: Arguments) -> None:
 
 def _print_outcome(outcome: FillOutcome, output: Path, review: Path) -> None:
     kept = counted(outcome.kept, "category", "categories")
-    print(
-        f"Kept {kept} and filled {outcome.filled:,} at confidence {outcome.threshold:g} or more: "
-        f"{output}"
-    )
+    if outcome.threshold is None:
+        print(f"Kept {kept} and filled none: {output}")
+        print(
+            f"The model's labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence."
+        )
+        for offer in outcome.offers:
+            print(
+                f"  --min_confidence={offer.threshold:g} would fill {offer.filled:,}, with about "
+                f"{max(1, round(offer.wrong)):,} of them wrong"
+            )
+        if outcome.to_review and not outcome.offers:
+            print("  No --min_confidence from 0.5 up would fill any. Label more, and train again.")
+    else:
+        print(
+            f"Kept {kept} and filled {outcome.filled:,} at confidence {outcome.threshold:g} or "
+            f"more: {output}"
+        )
     if outcome.is_whole:
         print("That is the whole file. Importing it also sets stock and prices to those in it.")
     elif outcome.filled:

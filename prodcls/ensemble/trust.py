@@ -17,8 +17,7 @@ from scipy import optimize
 
 from prodcls.arrays import NUMPY, Array, ArrayOps
 
-# A gate halves the trust this many deviations below the class's mean, and shuts within one more.
-_GATE_DEVIATIONS = 2.5
+# A gate halves the trust `tolerance` deviations below the class's mean, and shuts within one more.
 _GATE_STEEPNESS = 3.0
 # A class's mean and variance start from those of all classes, as if from this many products.
 _PRIOR_PRODUCTS_FOR_MEAN = 1
@@ -26,7 +25,11 @@ _PRIOR_PRODUCTS_FOR_VARIANCE = 3
 _LEAST_DEVIATION = 0.05
 # The rule of succession after one case. No held-out product can confirm such a class.
 _LIMIT_FOR_A_LONE_PRODUCT = 2 / 3
-# What is believed of the logistic factor until the held-out products say otherwise.
+# What is believed until the held-out products say otherwise, and how firmly.
+_PRIOR_TOLERANCE = 2.5
+_MOST_TOLERANCE = 4.0
+_TOLERANCE_PULL = 4.0
+_CEILING_PULL = 30.0
 _PRIOR_INTERCEPT = 3.0
 _PRIOR_TOTAL_SLOPE = 2.0  # For one standard deviation in every signal.
 _INTERCEPT_PULL = 0.05
@@ -40,7 +43,7 @@ class TrustModel:
 
     Attributes:
         means, deviations: [signals][classes], of the rightly placed held-out products.
-        limits: [classes]
+        limits: [classes], below 1 where labels are inconsistent, or a class has one product.
     """
 
     means: list[list[float]]
@@ -48,6 +51,7 @@ class TrustModel:
     limits: list[float]
     slopes: list[float]
     intercept: float
+    tolerance: float
 
     @classmethod
     def fit(
@@ -62,7 +66,7 @@ class TrustModel:
         typical = is_right if is_right.any() else slice(None)
         moments = [_class_moments(s[typical], classes[typical], len(class_sizes)) for s in signals]
         means, deviations = np.round(moments, _DECIMALS).transpose(1, 0, 2).tolist()
-        limits = np.where(class_sizes > 1, 1, _LIMIT_FOR_A_LONE_PRODUCT).round(_DECIMALS).tolist()
+        limits = np.where(class_sizes > 1, 1, _LIMIT_FOR_A_LONE_PRODUCT)
 
         columns = np.stack(signals, axis=1).astype(np.float64)
         centre = columns.mean(axis=0)
@@ -70,32 +74,37 @@ class TrustModel:
             _PRIOR_TOTAL_SLOPE / len(signals) / np.maximum(columns.std(axis=0), _LEAST_DEVIATION)
         )
 
-        def loss(parameters: np.ndarray) -> float:
-            intercept = parameters[0]
-            shares = parameters[1:]  # Of the prior slopes.
-            factor = NUMPY.sigmoid(intercept + (columns - centre) @ (shares * prior))
-            chance = np.clip(confidence * factor, 1e-6, 1 - 1e-6)
-            likelihood = np.log(np.where(is_right, chance, 1 - chance)).sum()
-            pull = _INTERCEPT_PULL * (intercept - _PRIOR_INTERCEPT) ** 2
-            return pull + _SLOPE_PULL * np.sum((shares - 1) ** 2) - likelihood
+        def model_of(parameters: np.ndarray) -> "TrustModel":
+            ceiling, tolerance, at_centre, *shares = parameters.tolist()
+            slopes = shares * prior
+            intercept = float(at_centre - centre @ slopes)
+            scaled = (ceiling * limits).tolist()
+            return cls(means, deviations, scaled, slopes.tolist(), intercept, tolerance)
 
-        start = np.r_[_PRIOR_INTERCEPT, np.ones(len(signals))]
-        fitted = optimize.minimize(loss, start, bounds=[(-5, 10)] + [(0, 5)] * len(signals)).x
-        slopes = fitted[1:] * prior
-        return cls(means, deviations, limits, slopes.tolist(), float(fitted[0] - centre @ slopes))
+        start = np.r_[1, _PRIOR_TOLERANCE, _PRIOR_INTERCEPT, np.ones(len(signals))]
+        pulls = np.r_[_CEILING_PULL, _TOLERANCE_PULL, _INTERCEPT_PULL, [_SLOPE_PULL] * len(signals)]
+
+        def loss(parameters: np.ndarray) -> float:
+            trust = model_of(parameters)(list(columns.T), classes)
+            chance = np.clip(confidence * trust, 1e-6, 1 - 1e-6)
+            likelihood = np.log(np.where(is_right, chance, 1 - chance)).sum()
+            return pulls @ (parameters - start) ** 2 - likelihood
+
+        bounds = [(0.5, 1), (_PRIOR_TOLERANCE, _MOST_TOLERANCE), (-5, 10)] + [(0, 5)] * len(signals)
+        return model_of(optimize.minimize(loss, start, bounds=bounds).x)
 
     def __call__(self, signals: Sequence[Array], classes: Array, ops: ArrayOps = NUMPY) -> Array:
         """Returns each product's trust, from 0 to 1, given its predicted class."""
 
         def of_class(values: list[float]) -> Array:
-            return ops.take(np.array(values, np.float32), classes)
+            return ops.take(np.array(values, ops.parameter_type), classes)
 
         trust = of_class(self.limits)
         logit: Array = self.intercept
         parameters = zip(signals, self.means, self.deviations, self.slopes, strict=True)
         for signal, means, deviations, slope in parameters:
             z = (signal - of_class(means)) / of_class(deviations)
-            trust *= ops.sigmoid(_GATE_STEEPNESS * (z + _GATE_DEVIATIONS))
+            trust = trust * ops.sigmoid(_GATE_STEEPNESS * (z + self.tolerance))
             logit += slope * signal
         return trust * ops.sigmoid(logit)
 

@@ -1,6 +1,7 @@
 """How well confidence foretells being right."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ _BINS = 10
 _LEAST_PLACED = 20
 # Where held-out products are all easy, a threshold of zero would let anything through.
 _LOWEST_THRESHOLD = 0.5
+# A small sample says little of how many new products will be doubtful, so none of those count.
+_SMALL_SAMPLE = 1000
+_LOWEST_THRESHOLD_ON_FEW = 0.8
 _OFFERED_THRESHOLDS = (0.9, 0.7, 0.5)
 
 
@@ -64,10 +68,11 @@ def operating_point(confidence: np.ndarray, right: np.ndarray) -> OperatingPoint
     The next product is counted as one more mistake, as in conformal risk control. That allows for
     a small sample: 19 products must be placed with no mistake, 39 with one, and so on.
     """
+    lowest = _LOWEST_THRESHOLD_ON_FEW if len(right) < _SMALL_SAMPLE else _LOWEST_THRESHOLD
     for point in coverage_curve(confidence, right, least_placed=1):
         placed = round(point.coverage * len(right))
         is_enough = round(point.accuracy * placed) / (placed + 1) >= TARGET_ACCURACY
-        if is_enough and point.threshold >= _LOWEST_THRESHOLD:
+        if is_enough and point.threshold >= lowest:
             return point
     return None
 
@@ -105,12 +110,18 @@ class Offer(NamedTuple):
     wrong: float
 
 
-def offers(assurance: Assurance, confidence: np.ndarray) -> list[Offer]:
-    """Estimates a few thresholds' mistakes, by the gloomier of confidence and held-out products."""
+def offers(assurance: Assurance, confidences: Mapping[float, int]) -> list[Offer]:
+    """Estimates a few thresholds' mistakes, by the gloomier of confidence and held-out products.
+
+    Args:
+        confidences: How many of the new products have each confidence.
+    """
     rates = dict(assurance.error_rates)
     found: dict[int, Offer] = {}
     for threshold in _OFFERED_THRESHOLDS:
-        placed = confidence[confidence >= threshold]
-        wrong = max(np.sum(1 - placed), rates.get(threshold, 0) * len(placed))
-        found.setdefault(len(placed), Offer(threshold, len(placed), float(wrong)))
+        placed = {value: count for value, count in confidences.items() if value >= threshold}
+        filled = sum(placed.values())
+        doubt = sum((1 - value) * count for value, count in placed.items())
+        wrong = max(doubt, rates.get(threshold, 0) * filled)
+        found.setdefault(filled, Offer(threshold, filled, float(wrong)))
     return [offer for offer in found.values() if offer.filled]

@@ -11,6 +11,7 @@ from prodcls.arrays import ArrayOps
 class TensorOps(ArrayOps):
     """TensorFlow's operations."""
 
+    parameter_type = np.float32
     log = staticmethod(tf.math.log)
     maximum = staticmethod(tf.maximum)
     minimum = staticmethod(tf.minimum)

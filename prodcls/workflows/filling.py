@@ -14,7 +14,7 @@ from prodcls.data.reader import ProductReader
 from prodcls.data.writing.fill import FilledFile, check_fillable
 from prodcls.data.writing.tables import CsvStyle, check_table_name, write_table
 from prodcls.ensemble.decoding import candidate_columns
-from prodcls.evaluation.confidence import TARGET_ACCURACY
+from prodcls.evaluation.confidence import Offer, offers
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
 from prodcls.workflows.outputs import Output
@@ -30,7 +30,9 @@ class FillOutcome:
     """What `fill_file` did.
 
     Attributes:
-        threshold: The least confidence at which a category was filled in.
+        threshold: The least confidence at which a category was filled in; None if the labels
+            vouch for none, and none was given.
+        offers: In that case, what a few thresholds would fill.
         kept: How many products had a category already.
         filled: How many got one.
         to_review: How many are in the review file.
@@ -39,7 +41,8 @@ class FillOutcome:
         advice: How to import the output, if its platform is known.
     """
 
-    threshold: float
+    threshold: float | None
+    offers: list[Offer]
     kept: int
     filled: int
     to_review: int
@@ -65,8 +68,8 @@ def fill_file(
     """
     check_read_options(predictor, options)
     check_table_name(review.path)
-    if threshold is None:
-        threshold = _default_threshold(predictor)
+    if threshold is None and predictor.assurance.point:
+        threshold = predictor.assurance.point.threshold
     survey = _open(predictor, source, options)
     check_fillable(survey, output.path, whole_file)
     # Reading it all first finds a broken row now, and not after hours of predicting.
@@ -75,12 +78,14 @@ def fill_file(
     taxonomy = predictor.taxonomy
     filled = FilledFile(survey, output.path, taxonomy.classes, taxonomy.official_ids, whole_file)
     unwritten: Counter[str] = Counter()
+    confidences: Counter[float] = Counter()  # They are rounded, so this stays small.
 
     def left_for_review(advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
         unlabelled = (product for product in _open(predictor, source, options) if not product.path)
         for products, prediction in predict_in_chunks(predictor, unlabelled, advance):
-            is_sure = prediction.confidence >= threshold
+            is_sure = prediction.confidence >= (np.inf if threshold is None else threshold)
             problems = _problems(filled, products, prediction.classes)
+            confidences.update(prediction.confidence[problems == ""])
             unwritten.update(problems[is_sure & (problems != "")])
             is_filled = is_sure & (problems == "")
             filled.fills.add(products["place"][is_filled], prediction.classes[is_filled])
@@ -97,6 +102,7 @@ def fill_file(
     importer = survey.platform.importer
     return FillOutcome(
         threshold=threshold,
+        offers=offers(predictor.assurance, confidences) if threshold is None else [],
         kept=survey.products - to_predict,
         filled=len(filled.fills),
         to_review=to_predict - len(filled.fills),
@@ -104,12 +110,6 @@ def fill_file(
         is_whole=filled.is_whole,
         advice=importer.advice if importer else "",
     )
-
-
-def _default_threshold(predictor: Predictor) -> float:
-    """The confidence at which held-out products were 95% right."""
-    point = predictor.assurance.point
-    return point.threshold if point else TARGET_ACCURACY
 
 
 def _open(predictor: Predictor, source: Path, options: ReadOptions) -> ProductReader:

@@ -7,7 +7,7 @@ from prodcls.evaluation.confidence import Assurance, Offer, offers, operating_po
 
 
 def test_the_formula_by_hand():
-    model = TrustModel([[1.0, 0.5]], [[0.2, 0.1]], [1, 0.5], [2.0], -1.0)
+    model = TrustModel([[1.0, 0.5]], [[0.2, 0.1]], [1, 0.5], [2.0], -1.0, 2.5)
     trust = model([np.array([0.5, 0.5])], np.array([0, 1]))
     # The first lies 2.5 deviations low, and the second at its class's mean.
     np.testing.assert_allclose(trust, [0.5 * 0.5, 0.5 * 0.5 * special.expit(7.5)], rtol=1e-5)
@@ -47,7 +47,7 @@ def test_thresholds_from_a_sample_hold_on_new_products(labels):
 
 def test_an_offer_takes_the_gloomier_estimate():
     assurance = Assurance.fit(np.array([0.95] * 8 + [0.6] * 30), np.ones(38, bool))
-    assert offers(assurance, np.array([0.99] * 10 + [0.6] * 5 + [0.2])) == [
+    assert offers(assurance, {0.99: 10, 0.6: 5, 0.2: 1}) == [
         Offer(0.9, 10, pytest.approx(10 / (8 + 2))),
         Offer(0.5, 15, pytest.approx(0.1 + 5 * 0.4)),
     ]

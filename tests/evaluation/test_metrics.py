@@ -41,7 +41,7 @@ def test_calibration_error_and_the_operating_point_by_hand():
         0.6 * (59 / 60 - 0.95) + 0.4 * 0.15
     )
     point = operating_point(confidence, right)
-    assert (point.threshold, point.coverage, point.accuracy) == pytest.approx((0.66, 0.6, 59 / 60))
+    assert (point.threshold, point.coverage, point.accuracy) == pytest.approx((0.8, 0.6, 59 / 60))
     assert operating_point(confidence, ~right) is None
 
 
@@ -53,3 +53,11 @@ def test_evaluate_joins_by_id(tmp_path):
     assert (scores["path_accuracy"], scores["mean_weighted_f1"]) == (0.5, 0.75)
     write_csv(ours, [head, ["7", "B > z"]])
     assert "'007'" in refusal("evaluate", gold=gold, predictions=ours)
+
+
+def test_a_large_sample_may_vouch_for_a_lower_threshold():
+    confidence, right = (
+        np.repeat([0.95, 0.65], [600, 400]),
+        np.arange(1000) % 2 + (np.arange(1000) < 600) > 0,
+    )
+    assert operating_point(confidence, right).threshold == 0.66

@@ -115,7 +115,7 @@ def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
     sharpness = sharpness[: 4 if method == "blend" else 1].tolist()
     count = len(taxonomy.classes)
     moments = (rng.random((2, 8, count)) + 0.1).tolist()
-    trust = TrustModel(*moments, rng.random(count).tolist(), rng.random(8).tolist(), 0.5)
+    trust = TrustModel(*moments, rng.random(count).tolist(), rng.random(8).tolist(), 0.5, 2.5)
     merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3, trust)
     tensors = {n: Probabilities(*map(tf.constant, vars(m).values())) for n, m in members.items()}
     merged = merger.merge(taxonomy, tensors, TENSORS)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -103,3 +104,18 @@ def test_a_product_in_several_categories_is_right_in_any(tmp_path):
         ok("audit", output=tmp_path / "audit.csv", **source)
         suspects = read_csv(tmp_path / "audit.csv").set_index("id")
         assert not (suspects["suggestion"] == own.set_axis(table["id"])[suspects.index]).any()
+
+
+def test_labels_that_cannot_vouch_fill_nothing_and_say_what_a_threshold_would(tmp_path):
+    source = CONFIDENCE_CASES / "shopify_small_overconfident.csv"
+    model = {"model_dir": tmp_path / "m"}
+    assert "cannot vouch" in ok("train", recipe="lexical", train=source, **model).out
+    flags = {"input": source, "output": tmp_path / "filled.csv", "fill": True, **model}
+    said = ok("predict", **flags).out
+    assert "filled none" in said and read_csv(tmp_path / "filled.csv").empty
+    threshold, count = re.search(
+        r"--min_confidence=(\S+) would fill (\d+), with about", said
+    ).groups()
+    ok("predict", min_confidence=threshold, **flags)
+    filled = read_csv(tmp_path / "filled.csv")
+    assert len(filled) == int(count) and filled["Title"].str.contains(" Ring").all()

@@ -31,7 +31,9 @@ BLOCKS = (
 )
 # Shorter n-grams turn up in gibberish by chance, and longer ones are rare in a small catalogue.
 FAMILIARITY_BLOCKS = (1, 3)
-_IS_NAME_BLOCK = [block.source == "name" for block in BLOCKS]
+# A margin is added up in three parts: from the name's words, from its characters, and the rest.
+PART_COUNT = 3
+_BLOCK_PARTS = [min(number, PART_COUNT - 1) for number in range(len(BLOCKS))]
 
 _FIELD_CHARACTERS = 5000
 _OPENING_CHARACTERS = 200
@@ -112,7 +114,7 @@ class Features(NamedTuple):
     rows: tf.Tensor
     columns: tf.Tensor
     values: tf.Tensor
-    is_from_name: tf.Tensor
+    parts: tf.Tensor
     familiarity: tf.Tensor
 
 
@@ -154,5 +156,5 @@ def weigh_ngrams(
     familiarity = tf.math.divide_no_nan(
         familiarity_sums(tf.cast(known, tf.float32)), familiarity_sums(tf.ones_like(values))
     )
-    is_from_name = tf.gather(_IS_NAME_BLOCK, ngrams.blocks[known])
-    return Features(ngrams.rows[known], places[known], values[known], is_from_name, familiarity)
+    parts = tf.gather(_BLOCK_PARTS, ngrams.blocks[known])
+    return Features(ngrams.rows[known], places[known], values[known], parts, familiarity)

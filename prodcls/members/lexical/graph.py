@@ -5,7 +5,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from prodcls.ensemble.probabilities import Probabilities
-from prodcls.members.lexical.features import Features, weigh_ngrams
+from prodcls.members.lexical.features import PART_COUNT, Features, weigh_ngrams
 from prodcls.members.lexical.model import STORED_FLOAT, LinearModel
 from prodcls.members.tensor_ops import TENSORS
 
@@ -64,6 +64,5 @@ class LexicalGraph(tf.Module):
         class_count = len(model.taxonomy.classes)
         nearest = tf.math.unsorted_segment_max(similarity, model.neighbour_classes, class_count)
         nearest = tf.maximum(tf.transpose(nearest), 0)  # A class may have no neighbour.
-        by_name = self._weights(features, features.is_from_name)
-        by_rest = self._weights(features, ~features.is_from_name)
-        return model.probabilities(by_name, by_rest, nearest, features.familiarity, TENSORS)
+        weighted = [self._weights(features, features.parts == n) for n in range(PART_COUNT)]
+        return model.probabilities(weighted, nearest, features.familiarity, TENSORS)

@@ -11,6 +11,7 @@ from typing_extensions import override
 
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.members.base import Member, MemberSpec, TrainingRecord, TrainingTask
+from prodcls.members.lexical.features import PART_COUNT
 from prodcls.members.lexical.graph import LexicalGraph
 from prodcls.members.lexical.model import LinearModel
 from prodcls.members.lexical.vocabulary import PRODUCTS_AT_ONCE, slices
@@ -58,16 +59,15 @@ class LexicalMember(Member):
     def _score_batch(self, products: pd.DataFrame) -> Probabilities:
         model = self.model
         found = model.vocabulary.weigh(products)
-        names = model.vocabulary.matrix(found, found.is_from_name)
-        rest = model.vocabulary.matrix(found, ~found.is_from_name)
-        parts = slices(len(products), _SCORED_AT_ONCE)
-        by_name, by_rest = (
-            np.concatenate([_dense_product(features[rows], model.weights) for rows in parts])
-            for features in (names, rest)
-        )
-        features = names + rest
-        nearest = np.concatenate([self.nearest(features[rows]) for rows in parts])
-        return model.probabilities(by_name, by_rest, nearest, found.familiarity)
+        parts = [model.vocabulary.matrix(found, found.parts == n) for n in range(PART_COUNT)]
+        batches = slices(len(products), _SCORED_AT_ONCE)
+        weighted = [
+            np.concatenate([_dense_product(part[rows], model.weights) for rows in batches])
+            for part in parts
+        ]
+        features = sum(parts[1:], parts[0])
+        nearest = np.concatenate([self.nearest(features[rows]) for rows in batches])
+        return model.probabilities(weighted, nearest, found.familiarity)
 
     def nearest(self, features: sparse.csr_array) -> np.ndarray:
         """Returns the similarity to each class's nearest neighbour, [products, classes]."""

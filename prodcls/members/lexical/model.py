@@ -51,23 +51,20 @@ class LinearModel:
         return ops.times_sparse(weighted + self.biases, self.mixing) + _SIMILARITY_WEIGHT * nearest
 
     def probabilities(
-        self,
-        by_name: Array,
-        by_rest: Array,
-        nearest: Array,
-        familiarity: Array,
-        ops: ArrayOps = NUMPY,
+        self, parts: list[Array], nearest: Array, familiarity: Array, ops: ArrayOps = NUMPY
     ) -> Probabilities:
-        """Scores products, from the `weighted` features of their names and of their other text."""
-        scores = self.class_scores(by_name + by_rest, nearest, ops)
+        """Scores products, from the `weighted` features of each of their three parts."""
+        scores = self.class_scores(sum(parts), nearest, ops)
         # Text with few known n-grams has all its scores close together, so small gaps mean more.
         lead = ops.max(scores) - ops.median(scores)
         scale = _MARGIN_SCALE / (lead + 1 / _MARGIN_SCALE) ** _SPREAD_POWER
         conditionals = self.taxonomy.conditionals(ops.softmax(scores * scale[:, None]), ops)
-        # The margin without its bias, and the name's part of it, which no sales text can supply.
+        # The margin without its bias, and the name's share, which no sales text can supply.
+        # Its words alone tell earrings from rings.
         best = ops.argmax(scores)
-        name, rest = (ops.pick(ops.times_sparse(x, self.mixing), best) for x in (by_name, by_rest))
-        return Probabilities(conditionals, familiarity, ops.stack([name + rest, name]))
+        words, characters, rest = (ops.pick(ops.times_sparse(x, self.mixing), best) for x in parts)
+        evidence = ops.stack([words + characters + rest, words + characters, words])
+        return Probabilities(conditionals, familiarity, evidence)
 
     def write(self, path: Path) -> None:
         """Stores the model as safetensors."""
