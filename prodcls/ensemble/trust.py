@@ -29,7 +29,6 @@ _LIMIT_FOR_A_LONE_PRODUCT = 2 / 3
 _PRIOR_TOLERANCE = 2.5
 _MOST_TOLERANCE = 4.0
 _TOLERANCE_PULL = 4.0
-_CEILING_PULL = 30.0
 _PRIOR_INTERCEPT = 3.0
 _PRIOR_TOTAL_SLOPE = 2.0  # For one standard deviation in every signal.
 _INTERCEPT_PULL = 0.05
@@ -43,7 +42,7 @@ class TrustModel:
 
     Attributes:
         means, deviations: [signals][classes], of the rightly placed held-out products.
-        limits: [classes], below 1 where labels are inconsistent, or a class has one product.
+        limits: [classes], below 1 for a class that has one labelled product.
     """
 
     means: list[list[float]]
@@ -66,7 +65,7 @@ class TrustModel:
         typical = is_right if is_right.any() else slice(None)
         moments = [_class_moments(s[typical], classes[typical], len(class_sizes)) for s in signals]
         means, deviations = np.round(moments, _DECIMALS).transpose(1, 0, 2).tolist()
-        limits = np.where(class_sizes > 1, 1, _LIMIT_FOR_A_LONE_PRODUCT)
+        limits = np.where(class_sizes > 1, 1, _LIMIT_FOR_A_LONE_PRODUCT).round(_DECIMALS).tolist()
 
         columns = np.stack(signals, axis=1).astype(np.float64)
         centre = columns.mean(axis=0)
@@ -75,14 +74,13 @@ class TrustModel:
         )
 
         def model_of(parameters: np.ndarray) -> "TrustModel":
-            ceiling, tolerance, at_centre, *shares = parameters.tolist()
+            tolerance, at_centre, *shares = parameters.tolist()
             slopes = shares * prior
             intercept = float(at_centre - centre @ slopes)
-            scaled = (ceiling * limits).tolist()
-            return cls(means, deviations, scaled, slopes.tolist(), intercept, tolerance)
+            return cls(means, deviations, limits, slopes.tolist(), intercept, tolerance)
 
-        start = np.r_[1, _PRIOR_TOLERANCE, _PRIOR_INTERCEPT, np.ones(len(signals))]
-        pulls = np.r_[_CEILING_PULL, _TOLERANCE_PULL, _INTERCEPT_PULL, [_SLOPE_PULL] * len(signals)]
+        start = np.r_[_PRIOR_TOLERANCE, _PRIOR_INTERCEPT, np.ones(len(signals))]
+        pulls = np.r_[_TOLERANCE_PULL, _INTERCEPT_PULL, [_SLOPE_PULL] * len(signals)]
 
         def loss(parameters: np.ndarray) -> float:
             trust = model_of(parameters)(list(columns.T), classes)
@@ -90,7 +88,7 @@ class TrustModel:
             likelihood = np.log(np.where(is_right, chance, 1 - chance)).sum()
             return pulls @ (parameters - start) ** 2 - likelihood
 
-        bounds = [(0.5, 1), (_PRIOR_TOLERANCE, _MOST_TOLERANCE), (-5, 10)] + [(0, 5)] * len(signals)
+        bounds = [(_PRIOR_TOLERANCE, _MOST_TOLERANCE), (-5, 10)] + [(0, 5)] * len(signals)
         return model_of(optimize.minimize(loss, start, bounds=bounds).x)
 
     def __call__(self, signals: Sequence[Array], classes: Array, ops: ArrayOps = NUMPY) -> Array:

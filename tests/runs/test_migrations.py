@@ -14,6 +14,7 @@ import pytest
 
 from prodcls import ProductClassifier
 from prodcls.runs.layout import Job, RunDir
+from prodcls.runs.migrations import FORMAT_VERSION
 from prodcls.runs.probability_files import read_probabilities
 from prodcls.runs.run import Run
 from tests.helpers import STORED, ok, read_csv
@@ -26,7 +27,7 @@ def unpack(name, folder):
     return folder
 
 
-@pytest.fixture(params=["format_1"])
+@pytest.fixture(params=[f"format_{n}" for n in range(1, FORMAT_VERSION + 1)])
 def stored(request, tmp_path):
     return unpack(request.param, tmp_path)
 

@@ -74,7 +74,7 @@ def test_an_encoder_that_cannot_read_the_text_is_left_out(toy_bert, tmp_path):
     for column in ("name", "description"):
         table[column] = table[column].str.lower().str.translate(to_georgian)
     table.to_csv(tmp_path / "a.csv", index=False)
-    flags = {"encoder": toy_bert, "epochs": 1, "folds": 2, "min_held_out": 1}
+    flags = {"encoder": toy_bert, "epochs": 1, "folds": 2, "min_held_out": 0}
     result = ok("train", train=tmp_path / "a.csv", model_dir=tmp_path / "m", **flags)
     assert "mean 0.00" in result.out
     assert not list((tmp_path / "m").rglob("encoder"))
