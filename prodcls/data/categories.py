@@ -6,14 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from prodcls.data.notation import (
-    Notation,
-    clean_path,
-    infer_notation,
-    is_json_text,
-    plain_cell,
-    texts_of,
-)
+from prodcls.data.cells import clean_path, is_json_text, plain_cell, texts_of
+from prodcls.data.notation import Notation, infer_notation
 from prodcls.data.notation_checks import list_like
 from prodcls.data.text import cell_text, tidy
 from prodcls.taxonomy import CategoryPath

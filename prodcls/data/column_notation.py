@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from prodcls.config import ReadOptions
-from prodcls.data.notation import Cell, Notation, infer_notation, sign_of, texts_of
+from prodcls.data.cells import Cell, texts_of
+from prodcls.data.notation import Notation, infer_notation, sign_of
 from prodcls.data.notation_checks import list_like
 from prodcls.data.platforms.base import CategoryColumn
 

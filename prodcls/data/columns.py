@@ -1,53 +1,27 @@
 """Works out which columns hold a product's id, name, description and category."""
 
 import dataclasses
-import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
 from prodcls.config import Options, ReadOptions
 from prodcls.data.headings import Header, column_key
-from prodcls.data.platforms import PLAIN_TABLE, PLATFORMS
+from prodcls.data.platforms import PLAIN_TABLE
 from prodcls.data.platforms.base import Platform
+from prodcls.data.usual_names import (
+    CATEGORY_IDS,
+    DESCRIPTIONS,
+    FEED_TYPE,
+    IDS,
+    LEVEL,
+    NAMED_LEVELS,
+    NAMES,
+    OWN_CATEGORIES,
+    USUAL,
+    count_known,
+)
 from prodcls.errors import UserError
 
-# Usual names, without case, spaces or punctuation. An earlier group wins over a later one;
-# two columns from one group are ambiguous.
-_IDS = ("id", "productid itemid uniqid", "asin", "parentasin", "handle urlhandle", "sku", "pid")
-_NAMES = ("name title productname producttitle itemname itemtitle posttitle", "product item")
-_DESCRIPTIONS = (
-    "description productdescription itemdescription bodyhtml descriptionhtml desc",
-    "longdescription body postcontent",
-    "shortdescription summary",
-)
-_OWN_CATEGORIES = (
-    "category categories categorypath productcategory productcategories productcategorytree "
-    "categorytree categoryname breadcrumb breadcrumbs",
-    "label path",
-)
-_FEED_TYPE = "producttype"
-_CATEGORY_IDS = "googleproductcategory categoryid"
-_LEVEL = re.compile(r"(?:(?:category|cat)(?:level|lvl|l)?|level|lvl|l)(\d{1,2})(?:name|category)?")
-_NAMED_LEVELS = ("category maincategory", "subcategory", "subsubcategory")
-_USUAL = frozenset(
-    " ".join(
-        (
-            *_IDS,
-            *_NAMES,
-            *_DESCRIPTIONS,
-            *_OWN_CATEGORIES,
-            *_NAMED_LEVELS,
-            _FEED_TYPE,
-            _CATEGORY_IDS,
-        )
-    ).split()
-)
-_PLATFORM_HEADINGS = frozenset(
-    column_key(heading)
-    for platform in PLATFORMS
-    for headings in (platform.id, platform.title, *(c.headings for c in platform.categories))
-    for heading in headings.split(",")
-) - {""}
 _MOST_LISTED = 40
 
 Wanted = Literal["all", "text", "labels"]
@@ -69,12 +43,7 @@ def header_score(cells: Sequence[str], options: ReadOptions, remembered: Columns
     wanted = [options.id_column, options.name_column, options.description_column]
     wanted += [*options.category_columns, *options.extra_columns]
     wanted += [remembered.id, remembered.name, *remembered.description, *remembered.category]
-    named = set(map(column_key, wanted)) - {""}
-    keys = set(map(column_key, cells))
-    usual = sum(1 for key in keys if key in _USUAL or key in named or _LEVEL.fullmatch(key))
-    # Some platforms' headings are everyday words, such as "Type", so one alone does not count.
-    of_platforms = len(keys & _PLATFORM_HEADINGS)
-    return max(usual, of_platforms if of_platforms > 1 else 0)
+    return count_known(cells, wanted)
 
 
 class ColumnFinder:
@@ -104,7 +73,7 @@ class ColumnFinder:
         listed = ", ".join(str(name)[:60] for name in names[:_MOST_LISTED] if name)
         if len(names) > _MOST_LISTED:
             listed += f" and {len(names) - _MOST_LISTED} more"
-        if _USUAL.isdisjoint(self._keys.values()):
+        if USUAL.isdisjoint(self._keys.values()):
             problem += " (if the first row is a product, list the columns in --column_names)"
         return UserError(f"{self._source}: {problem}. Pass --{flag}.\nIts columns: {listed}")
 
@@ -161,7 +130,7 @@ class ColumnFinder:
             columns = Columns(category=self._category(options, remembered))
         if wanted != "labels":
             name = self._one(
-                options.name_column, remembered.name, platform.title, _NAMES, "name_column"
+                options.name_column, remembered.name, platform.title, NAMES, "name_column"
             )
             if not name:
                 raise self.error("no column of product names was found", "name_column")
@@ -170,7 +139,7 @@ class ColumnFinder:
             columns = dataclasses.replace(columns, name=name, description=description, extra=extra)
         if leaked := set(columns.extra) & set(columns.category):
             raise UserError(f"{leaked.pop()!r} holds the labels. Take it out of --extra_columns.")
-        id_column = self._one(options.id_column, remembered.id, platform.id, _IDS, "id_column")
+        id_column = self._one(options.id_column, remembered.id, platform.id, IDS, "id_column")
         return dataclasses.replace(columns, id=id_column)
 
     def _description(self, options: ReadOptions, remembered: Columns) -> tuple[str, ...]:
@@ -213,7 +182,7 @@ class ColumnFinder:
         if len(remembered) != 1:
             return True
         key = column_key(remembered[0])
-        if self._platform.categories and key in (_FEED_TYPE, "type", "category"):
+        if self._platform.categories and key in (FEED_TYPE, "type", "category"):
             return key in map(column_key, self.platform_categories())
         return not self._is_top_level(remembered[0])
 
@@ -226,24 +195,24 @@ class ColumnFinder:
         return [column for column in found if column and not self._is_top_level(column)]
 
     def _usual_description(self) -> tuple[str, ...]:
-        main = self.usual(_DESCRIPTIONS, "description_column")
+        main = self.usual(DESCRIPTIONS, "description_column")
         # Shops fill in the short description, the long one or both.
         short = self.usual(["shortdescription"], "description_column")
         return tuple(dict.fromkeys(column for column in (short, main) if column))
 
     def _usual_category(self, has_taxonomy: bool) -> tuple[str, ...]:
         flag = "category_columns"
-        if self._has("subcategory") and (top := self.usual(_NAMED_LEVELS[:1], flag)):
-            return (top, *filter(None, (self.usual([level], flag) for level in _NAMED_LEVELS[1:])))
-        feed = (_CATEGORY_IDS, _FEED_TYPE) if has_taxonomy else (_FEED_TYPE, _CATEGORY_IDS)
+        if self._has("subcategory") and (top := self.usual(NAMED_LEVELS[:1], flag)):
+            return (top, *filter(None, (self.usual([level], flag) for level in NAMED_LEVELS[1:])))
+        feed = (CATEGORY_IDS, FEED_TYPE) if has_taxonomy else (FEED_TYPE, CATEGORY_IDS)
         if self._platform.categories:  # There, `product_type` says whether it is a download.
             feed = ("", "")
-        matches = {name: _LEVEL.fullmatch(key) for name, key in self._keys.items()}
+        matches = {name: LEVEL.fullmatch(key) for name, key in self._keys.items()}
         numbered = sorted((int(match[1]), name) for name, match in matches.items() if match)
         if not numbered:
-            return tuple(filter(None, [self.usual((*_OWN_CATEGORIES, *feed), flag)]))
+            return tuple(filter(None, [self.usual((*OWN_CATEGORIES, *feed), flag)]))
         numbers, levels = zip(*numbered, strict=True)
-        whole = self.usual(_OWN_CATEGORIES[:1], flag)
+        whole = self.usual(OWN_CATEGORIES[:1], flag)
         if whole and numbers[0] == 2:  # Category, Category 2, Category 3
             return (whole, *levels)
         if whole and self._has("confidence"):  # Our own predictions have both forms.

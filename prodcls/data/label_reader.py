@@ -8,10 +8,12 @@ from typing import Any
 from prodcls.config import ReadOptions
 from prodcls.data import limits
 from prodcls.data.categories import Label, main_path, make_label, read_cell, read_levels
+from prodcls.data.cells import Cell, is_json_text, plain_cell, texts_of
 from prodcls.data.column_notation import choose_notation
-from prodcls.data.notation import Cell, Notation, is_json_text, plain_cell, texts_of
+from prodcls.data.notation import Notation
 from prodcls.data.notation_checks import find_doubt
 from prodcls.data.platforms.base import CategoryColumn
+from prodcls.data.sample import Sample
 from prodcls.data.table import Record
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.text import cell_text, unescape_formula
@@ -26,7 +28,7 @@ class LabelReader:
 
     Args:
         columns: One column of whole paths, or one for each level.
-        sample: Some of the first column's cells, from which to choose the notation.
+        sample: The table's, from which to choose the notation.
         declared: What the platform says of that column.
         format: The table's. A DataFrame's cells are Python values, each read by itself.
         remembered: The notation of the same column in a model's training file.
@@ -38,7 +40,7 @@ class LabelReader:
     def __init__(
         self,
         columns: tuple[str, ...],
-        sample: Sequence[Any],
+        sample: Sample,
         declared: CategoryColumn,
         format: str,
         options: ReadOptions,
@@ -52,9 +54,10 @@ class LabelReader:
         self._taxonomy = taxonomy
         self._labels: dict[tuple[Any, ...], Label] = {}
         self._first_places: dict[Cell, int] = {}
-        cells = self._different_cells(sample)
+        values = sample.labels(columns[0]) if len(columns) == 1 else []
+        cells = self._different_cells(values)
         self.sample_texts = [text.strip() for text in texts_of(cells)]
-        as_json = any(map(is_json_text, sample))
+        as_json = any(map(is_json_text, values))
         self.notation = choose_notation(cells, as_json, declared, options, remembered)
         if taxonomy and 2 * sum(map(taxonomy.is_id, self.sample_texts)) > len(self.sample_texts):
             self.notation = dataclasses.replace(self.notation, as_id=True)

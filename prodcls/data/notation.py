@@ -1,6 +1,5 @@
 """The ways that a cell spells categories, for reading them and for writing one back."""
 
-import ast
 import dataclasses
 import functools
 import json
@@ -9,22 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from prodcls.data.cells import Cell, ObjectName, clean_path, plain_cell, texts_of
 from prodcls.data.table import Several
 from prodcls.data.text import cell_text, resolve_entities, tidy
 from prodcls.taxonomy import SEPARATOR, CategoryPath
 
-# Cells in their plain form: text, or tuples of such cells.
-Cell = Any
-
-# With WordPress's translations of "Uncategorized".
-_NO_LABEL_WORDS = (
-    "n/a,#n/a,null,nan,-,uncategorized,uncategorised,unkategorisiert,nicht kategorisiert,"
-    "non classé,sin categorizar,sin categoría,senza categoria,non categorizzato,sem categoria,"
-    "não categorizado,geen categorie,ongecategoriseerd,niet gecategoriseerd,bez kategorii,"
-    "kategorisiz,kategorilenmemiş,без категории,без рубрики,без категорії,okategoriserad,"
-    "ukategoriseret,nezařazené"
-)
-_NO_LABEL = frozenset(_NO_LABEL_WORDS.split(","))
 # The separators that need no flag, each as the pattern of its spellings. A `>` that is written up
 # against a number, and not against the word before, is part of a name: "Screens >55 inch".
 _SEPARATORS = {
@@ -38,13 +26,7 @@ _SEPARATORS = {
     "|": r"\|",
 }
 _PATTERNS = {sign: re.compile(rf" ?(?:{pattern}) ?") for sign, pattern in _SEPARATORS.items()}
-_LIST_START = re.compile(r"""\s*(\[\s*["'\[\]{]|\{\s*["'])""")
-_NAME_KEYS = ("fullName", "full_name", "name", "Name", "title", "label")
 _PRIVATE_USE = 0xF0000
-
-
-class ObjectName(str):
-    """The name of a category that a cell gives as an object, such as {"id": 4, "name": "Mugs"}."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -134,48 +116,6 @@ def _escape(character: str) -> str:
     return "&gt;" if character == ">" else f"\\{character}"
 
 
-def clean_path(steps: Iterable[str]) -> CategoryPath:
-    """Tidies each step, and drops those that are empty or, at the end, stand for no label."""
-    path = tuple(filter(None, map(tidy, steps)))
-    while path and path[-1].casefold() in _NO_LABEL:
-        path = path[:-1]
-    return path
-
-
-def is_json_text(value: Any) -> bool:
-    """Whether a cell is a list or an object that is written out as text."""
-    return isinstance(value, str) and bool(_LIST_START.match(value))
-
-
-def plain_cell(value: Any) -> Cell:
-    """Returns a cell of any format as text, or as tuples of texts.
-
-    Raises:
-        ValueError: The cell starts as JSON but is not, or has an object with no name.
-    """
-    return _plain(_parse_json(value.strip()) if is_json_text(value) else value)
-
-
-def _plain(value: Any) -> Cell:
-    if isinstance(value, dict):
-        for key in _NAME_KEYS:
-            if key in value:
-                return ObjectName(cell_text(value[key]))
-        if value:
-            raise ValueError(f'the category {str(value)[:80]} has no "name"')
-    if isinstance(value, str | bytes) or not hasattr(value, "__iter__"):
-        return cell_text(value)
-    return (Several if isinstance(value, Several) else tuple)(map(_plain, value))
-
-
-def _parse_json(text: str) -> Any:
-    try:
-        # pandas writes a list into a CSV file as Python would print it.
-        return ast.literal_eval(text) if "'" in text[:4] else json.loads(text, strict=False)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
-        raise ValueError(f"the category {text[:80]!r} is not a whole JSON list") from None
-
-
 @functools.cache
 def sign_of(separator: str) -> str | None:
     """Returns the usual separator that this one is a spelling of, if any."""
@@ -188,12 +128,6 @@ def find_separator(text: str) -> str | None:
     found = [match for pattern in _PATTERNS.values() if (match := pattern.search(text))]
     first = min(found, key=lambda match: ("|" in match[0], match.start()), default=None)
     return first[0] if first else None
-
-
-def texts_of(cells: Iterable[Cell]) -> list[str]:
-    """Returns the cells that are texts, with each value of a repeated field."""
-    values = (value for cell in cells for value in (cell if isinstance(cell, Several) else [cell]))
-    return [value for value in values if isinstance(value, str) and value]
 
 
 def _usual_separator(texts: Iterable[str]) -> str | None:

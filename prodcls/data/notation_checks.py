@@ -4,7 +4,8 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from prodcls.data.notation import Cell, Notation, find_separator, sign_of, texts_of
+from prodcls.data.cells import Cell, texts_of
+from prodcls.data.notation import Notation, find_separator, sign_of
 from prodcls.data.text import tidy
 from prodcls.taxonomy import CategoryPath
 

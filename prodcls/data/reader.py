@@ -3,29 +3,30 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from prodcls.config import ReadOptions
-from prodcls.data import limits, text
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
 from prodcls.data.first_places import FirstPlaces
 from prodcls.data.formats import open_table
 from prodcls.data.groups import GroupReader
 from prodcls.data.label_reader import LabelReader
-from prodcls.data.notation import Notation, clean_path
+from prodcls.data.notation import Notation
 from prodcls.data.platforms import PLAIN_TABLE, find_platform
 from prodcls.data.platforms.base import CategoryColumn, RowTest
+from prodcls.data.sample import Sample
 from prodcls.data.table import Record, Table
 from prodcls.data.taxonomy_file import TaxonomyFile
+from prodcls.data.text import cell_text
+from prodcls.data.text_reader import TextReader
 from prodcls.errors import UserError
 from prodcls.plurals import counted
 from prodcls.taxonomy import CategoryPath
 
 NOTHING_REMEMBERED = Columns()
 
-_SAMPLE_RECORDS = 1000
 _NO_ID = frozenset({"", "n/a", "#n/a"})
 # Each may be a real id, unless it comes twice.
 _PLACEHOLDER_IDS = frozenset({"na", "nan", "null", "none", "-"})
@@ -93,8 +94,7 @@ class ProductReader:
         if self.platform.adapt:
             self.platform.adapt(table)
         self.taxonomy = TaxonomyFile(Path(options.taxonomy)) if options.taxonomy else None
-        self._sample = table.peek(_SAMPLE_RECORDS)
-        self._label_samples: dict[str, list[Any]] = {}
+        self._sample = Sample(table, self.platform, reopen)
         self._find_columns()
         self.labels = self._label_reader()
         self.products = 0
@@ -120,47 +120,17 @@ class ProductReader:
 
         return cls(str(path), reopen(), options, remembered, wanted, notation, reopen)
 
-    def _scan(self) -> Iterator[Record]:
-        """Yields every record, apart from the pass that reads the products."""
-        if self.reopen is None or len(self._sample) < _SAMPLE_RECORDS:
-            return iter(self._sample)
-        table = self.reopen()
-        if self.platform.adapt:
-            self.platform.adapt(table)
-        return (record for _, record in table.records)
-
-    def _label_sample(self, column: str) -> list[Any]:
-        """A column's cells with labels: in the first records or, failing that, further on."""
-
-        def labels_in(records: Iterable[Record]) -> list[Any]:
-            values = (record.get(column) for record in records)
-            labelled = (value for value in values if clean_path([text.cell_text(value)]))
-            return list(itertools.islice(labelled, _SAMPLE_RECORDS))
-
-        if column not in self._label_samples:
-            self._label_samples[column] = labels_in(self._sample) or labels_in(self._scan())
-        return self._label_samples[column]
-
     def _find_columns(self) -> None:
         self.finder = ColumnFinder(
-            self.source, self.table.columns, self.platform, lambda c: bool(self._label_sample(c))
+            self.source, self.table.columns, self.platform, lambda c: bool(self._sample.labels(c))
         )
         self.columns = self.finder.find(self._options, self._remembered, self._wanted)
         if self.table.format == "frame":
             self.columns = dataclasses.replace(self.columns, id="")
         self._groups = GroupReader(self.finder.header, self.platform, self.columns.id)
-        self._names = self._with_stand_ins(
-            self.columns.name, [] if self._options.name_column else [self.platform.title]
+        self._texts = TextReader(
+            self.columns, self.finder.header, self.platform, self._options, self.table.format
         )
-        parts = () if self._options.description_column else self.platform.descriptions
-        self._descriptions = [self._with_stand_ins(c, parts) for c in self.columns.description]
-
-    def _with_stand_ins(self, column: str, parts: Iterable[str]) -> list[str]:
-        """A column, then those that the platform fills in its place, as in another language."""
-        for alike in map(self.finder.header.find_all, parts):
-            if column in alike:
-                return list(dict.fromkeys([column, *alike]))
-        return [column] if column else []
 
     def _label_reader(self) -> LabelReader:
         columns = self.columns.category
@@ -176,7 +146,7 @@ class ProductReader:
             )
         return LabelReader(
             columns,
-            self._label_sample(columns[0]) if is_one else [],
+            self._sample,
             declared or CategoryColumn(""),
             self.table.format,
             self._options,
@@ -193,7 +163,8 @@ class ProductReader:
         """Returns another of the platform's columns that has several categories, if any."""
         for column in self.finder.platform_categories():
             is_unused = column not in (*self.columns.category, *self.columns.extra)
-            if is_unused and len({text.cell_text(r.get(column)) for r in self._sample} - {""}) > 1:
+            values = {cell_text(record.get(column)) for record in self._sample.records}
+            if is_unused and len(values - {""}) > 1:
                 return column
         return ""
 
@@ -209,7 +180,7 @@ class ProductReader:
         """Returns the test for a row that the platform marks as part of another row's product."""
         if self.platform.variants is None:
             return lambda record: False
-        return self.platform.variants(self.finder.header, self._scan)
+        return self.platform.variants(self.finder.header, self._sample.scan)
 
     def __iter__(self) -> Iterator[Product]:
         return self.between(0, None)
@@ -284,7 +255,7 @@ class ProductReader:
         if not self.columns.id:
             return str(self.products + 1)
         try:
-            product_id = self._cell(record, self.columns.id).strip()
+            product_id = self._texts.cell(record, self.columns.id).strip()
         except ValueError as error:
             raise self._error(place, error) from None
         folded = product_id.casefold()
@@ -304,40 +275,13 @@ class ProductReader:
         )
 
     def _product(self, product_id: str, record: Record, place: int) -> Product:
-        description = " ".join([self._first_filled(record, part) for part in self._descriptions])
-        if self.platform.escaped_newlines:
-            description = description.replace("\\n", " ")
-        extra = " ".join([self._cell(record, column) for column in self.columns.extra])
+        name, description, extra = self._texts.read(record)
         label = self.labels.read(record, place)
         self.in_several_categories += bool(label.other_paths)
+        group = self._groups.read(record)
         return Product(
-            product_id,
-            text.plain_text(self._first_filled(record, self._names)),
-            text.plain_description(description),
-            extra and text.plain_text(extra),
-            label.path,
-            place,
-            label.other_paths,
-            self._groups.read(record),
+            product_id, name, description, extra, label.path, place, label.other_paths, group
         )
-
-    def _first_filled(self, record: Record, columns: Sequence[str]) -> str:
-        for column in columns:
-            value = self._cell(record, column)
-            if value and not value.isspace():
-                return value
-        return ""
-
-    def _cell(self, record: Record, column: str) -> str:
-        value = record.get(column, "")
-        if self.table.format == "csv":  # Its cells are text, and within the limit.
-            return text.unescape_formula(value) if value.startswith("'") else value
-        value = text.cell_text(value)
-        if len(value) > limits.MAX_FIELD_CHARACTERS:
-            raise ValueError(
-                f"{column!r} is longer than the limit of {limits.MAX_FIELD_CHARACTERS:,} characters"
-            )
-        return value
 
     def describe(self) -> str:
         """Returns one line on what was read, once it has been."""

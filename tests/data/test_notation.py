@@ -4,7 +4,8 @@ import pytest
 
 from prodcls.config import ReadOptions
 from prodcls.data.categories import read_cell
-from prodcls.data.notation import infer_notation, is_json_text, plain_cell
+from prodcls.data.cells import is_json_text, plain_cell
+from prodcls.data.notation import infer_notation
 from prodcls.data.reader import ProductReader
 from tests.data.helpers import CASES
 from tests.helpers import read, refusal, write_csv

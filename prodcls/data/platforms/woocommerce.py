@@ -3,8 +3,9 @@
 import dataclasses
 from typing import Any
 
+from prodcls.data.cells import clean_path
 from prodcls.data.headings import Header
-from prodcls.data.notation import Notation, clean_path
+from prodcls.data.notation import Notation
 from prodcls.data.platforms.base import (
     CategoryColumn,
     Importer,

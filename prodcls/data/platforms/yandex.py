@@ -3,8 +3,9 @@
 import functools
 
 from prodcls.data import limits
+from prodcls.data.cells import clean_path, plain_cell, texts_of
 from prodcls.data.headings import Header
-from prodcls.data.notation import Notation, clean_path, plain_cell, texts_of
+from prodcls.data.notation import Notation
 from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, cell, rewrite_records
 from prodcls.data.table import Record, Table
 from prodcls.errors import UserError

@@ -1,0 +1,63 @@
+"""The rows and columns of a table that its importer needs to set some categories."""
+
+from collections.abc import Container, Iterator, Sequence
+
+from prodcls.data.platforms.base import Importer, cell
+from prodcls.data.reader import ProductReader
+from prodcls.data.table import Record, Records
+from prodcls.data.writing.category_cells import category_columns
+from prodcls.data.writing.changes import Changes
+
+
+class ImportRows:
+    """Picks what to write of the changed products.
+
+    Args:
+        columns: The table's, and then any new ones.
+
+    Attributes:
+        columns: Those to write, in the table's order.
+    """
+
+    def __init__(
+        self, reader: ProductReader, importer: Importer, columns: Sequence[str], changes: Changes
+    ) -> None:
+        self._reader = reader
+        self._importer = importer
+        self._changes = changes
+        needed = columns if importer.whole_rows else self._needed_columns()
+        self.columns = [column for column in columns if column in needed]
+
+    def _needed_columns(self) -> set[str]:
+        found = self._reader.columns
+        needed = set(map(self._reader.finder.header.first, self._importer.columns)) - {""}
+        # In a plain table, the name tells a reader which product it is.
+        return {*(needed or (found.id, found.name)), *category_columns(self._reader)}
+
+    def _all_records(self) -> Records:
+        return self._reader.reopen().records if self._reader.reopen else iter(())
+
+    def places(self) -> Container[int]:
+        """Returns the changed rows and, for an importer that wants them, their variants' rows."""
+        if not self._importer.whole_rows:
+            return self._changes
+        is_variant = self._reader.variant_test()
+        places = set()
+        changed_id = None
+        for place, record in self._all_records():
+            product_id = cell(record, self._reader.columns.id)
+            if place in self._changes:
+                changed_id = product_id
+            elif product_id != changed_id and not is_variant(record):
+                changed_id = None
+            if changed_id is not None:
+                places.add(place)
+        return places
+
+    def records(self) -> Iterator[Record]:
+        """Yields the rows to write, with their new categories."""
+        places = self.places()
+        for place, record in self._all_records():
+            if place in places:
+                changed = {**record, **self._changes.get(place, {})}
+                yield {column: changed.get(column) for column in self.columns}
