@@ -3,7 +3,6 @@
 import gzip
 import io
 import itertools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -15,11 +14,9 @@ from prodcls.errors import UserError
 
 _BLOCK_BYTES = 1 << 16
 _SAMPLE_BYTES = 1 << 18
-_ASCII_LINE_START = re.compile(rb"^[\t -~]{8,200}", re.MULTILINE)
-# A reading that gives other letters casts doubt once it has this share of the best's confidence.
-# The Western code page needs less, since far more files are in it than in any other.
-_RIVAL_SHARE = 0.75
-_WESTERN_RIVAL_SHARE = 0.4
+_FIRST_LINE_BYTES = 200
+# Below this the detector often errs, unless it reads as the code page that most files are in.
+_LEAST_CONFIDENCE = 0.1
 _WESTERN = "windows-1252"
 
 
@@ -56,27 +53,19 @@ def open_bytes(path: Path) -> IO[bytes]:
 def detect_encoding(path: Path) -> str:
     """Returns the encoding that chardet finds, and refuses a file that it is unsure of."""
     sample = _sample(path)
-    guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
-    best = (guesses[0]["encoding"] or "utf-8").lower()
-    text = sample.decode(best, "ignore")
-    if text != sample.decode(_WESTERN, "ignore"):
-        for guess in guesses[1:]:
-            rival = (guess["encoding"] or best).lower()
-            share = _WESTERN_RIVAL_SHARE if rival == _WESTERN else _RIVAL_SHARE
-            is_close = guess["confidence"] > share * guesses[0]["confidence"]
-            if is_close and sample.decode(rival, "ignore") != text:
-                raise UserError(
-                    f"{path} is not UTF-8, and could be {best} or {rival}. "
-                    "Name its encoding with --encoding, or save it as UTF-8."
-                )
-    return "utf-8" if best == "ascii" else best
+    guess = chardet.detect(sample, prefer_superset=True)
+    encoding = (guess["encoding"] or "utf-8").lower()
+    is_western = sample.decode(encoding, "ignore") == sample.decode(_WESTERN, "ignore")
+    if guess["encoding"] and guess["confidence"] < _LEAST_CONFIDENCE and not is_western:
+        raise UserError(
+            f"{path} is not UTF-8, and has too little text to tell what it is. Save it as UTF-8, "
+            "or name its encoding, such as --encoding=cp1252, cp1250 or mac_roman."
+        )
+    return encoding
 
 
 def _sample(path: Path) -> bytes:
-    """The file's first sentences beyond ASCII, and one line of it, such as XML's declaration.
-
-    ASCII reads alike in nearly every encoding, and much of it would drown the evidence.
-    """
+    """The file's first line, and its first lines beyond ASCII, which alone are evidence."""
     with open_bytes(path) as file:
         first = file.read(_BLOCK_BYTES)
         if b"\0" in first:  # UTF-16, whose characters must not be cut.
@@ -84,11 +73,11 @@ def _sample(path: Path) -> bytes:
         blocks = itertools.chain([first], iter(lambda: file.read(_BLOCK_BYTES), b""))
         evidence = next((block for block in blocks if not block.isascii()), b"")
         evidence += file.read(_SAMPLE_BYTES)
-    sentences = [part for part in re.split(rb"[\n.]", evidence) if not part.isascii()]
-    line = _ASCII_LINE_START.search(first)
-    if line:  # A byte order mark or a declaration counts only at the very start.
-        sentences.insert(len(sentences) if line.start() else 0, line[0])
-    return b"\n".join(sentences)
+    lines = [line for line in evidence.splitlines() if not line.isascii()]
+    first_line = first.partition(b"\n")[0]
+    if lines and first_line.isascii():  # It may be XML's declaration.
+        lines.insert(0, first_line[:_FIRST_LINE_BYTES])
+    return b"\n".join(lines)
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
