@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from prodcls.data.cells import clean_path, is_json_text, plain_cell, texts_of
+from prodcls.data.cells import clean_path, clean_step, is_json_text, plain_cell, texts_of
 from prodcls.data.notation import Notation, infer_notation
 from prodcls.data.notation_checks import list_like
-from prodcls.data.text import cell_text, tidy
+from prodcls.data.text import cell_text
 from prodcls.taxonomy import CategoryPath
 
 
@@ -35,9 +35,10 @@ def path_key(path: CategoryPath) -> CategoryPath:
     return tuple(map(step_key, path))
 
 
-def main_path(paths: Sequence[CategoryPath]) -> CategoryPath:
-    """Returns the deepest of a product's categories, and the first of equals."""
-    return max(paths, key=len, default=())
+def deepest(paths: Sequence[CategoryPath]) -> tuple[CategoryPath, ...]:
+    """Returns the deepest of a product's categories, in their order and without repeats."""
+    depth = max(map(len, paths), default=0)
+    return tuple(dict.fromkeys(path for path in paths if len(path) == depth))
 
 
 def make_label(path: CategoryPath, others: Iterable[CategoryPath]) -> Label:
@@ -64,7 +65,7 @@ def read_cell(value: Any) -> Label:
     if notation.separator != "|" and list_like(texts_of([cell]), notation, "|", likely=False):
         notation = dataclasses.replace(notation, list_separator="|")
     paths = notation.read(cell)
-    return make_label(main_path(paths), paths)
+    return make_label(max(paths, key=len, default=()), paths)
 
 
 def read_levels(values: Sequence[Any]) -> CategoryPath:
@@ -73,7 +74,7 @@ def read_levels(values: Sequence[Any]) -> CategoryPath:
     Raises:
         ValueError: A level is empty above one that is filled.
     """
-    steps = [tidy(cell_text(value)) for value in values]
+    steps = [clean_step(cell_text(value)) for value in values]
     path = clean_path(steps)
     if tuple(steps[: len(path)]) != path:
         raise ValueError(f"level {steps.index('') + 1} is empty, but a deeper level is not")

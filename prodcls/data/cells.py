@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from prodcls.data.table import Several
-from prodcls.data.text import cell_text, tidy
+from prodcls.data.text import cell_text, composed, tidy
 from prodcls.taxonomy import CategoryPath
 
 # Cells in their plain form: text, or tuples of such cells.
@@ -30,9 +30,14 @@ class ObjectName(str):
     """The name of a category that a cell gives as an object, such as {"id": 4, "name": "Mugs"}."""
 
 
+def clean_step(step: str) -> str:
+    """Returns a category's name with its entities, white space and accents in one form."""
+    return composed(tidy(step))
+
+
 def clean_path(steps: Iterable[str]) -> CategoryPath:
     """Tidies each step, and drops those that are empty or, at the end, stand for no label."""
-    path = tuple(filter(None, map(tidy, steps)))
+    path = tuple(filter(None, map(clean_step, steps)))
     while path and path[-1].casefold() in _NO_LABEL:
         path = path[:-1]
     return path

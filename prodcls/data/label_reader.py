@@ -2,12 +2,14 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from prodcls.config import ReadOptions
 from prodcls.data import limits
-from prodcls.data.categories import Label, main_path, make_label, read_cell, read_levels
+from prodcls.data.catch_alls import Rivals, find_catch_alls
+from prodcls.data.categories import Label, deepest, make_label, read_cell, read_levels
 from prodcls.data.cells import Cell, is_json_text, plain_cell, texts_of
 from prodcls.data.column_notation import choose_notation
 from prodcls.data.notation import Notation
@@ -55,19 +57,20 @@ class LabelReader:
         self._labels: dict[tuple[Any, ...], Label] = {}
         self._first_places: dict[Cell, int] = {}
         values = sample.labels(columns[0]) if len(columns) == 1 else []
-        cells = self._different_cells(values)
+        cells = list(dict.fromkeys(self._plain_cells(values)))
         self.sample_texts = [text.strip() for text in texts_of(cells)]
         as_json = any(map(is_json_text, values))
         self.notation = choose_notation(cells, as_json, declared, options, remembered)
         if taxonomy and 2 * sum(map(taxonomy.is_id, self.sample_texts)) > len(self.sample_texts):
             self.notation = dataclasses.replace(self.notation, as_id=True)
+        self._sample = sample
 
-    def _different_cells(self, values: Sequence[Any]) -> list[Cell]:
-        cells = []
+    def _plain_cells(self, values: Iterable[Any]) -> Iterator[Cell]:
         for value in values:
-            with contextlib.suppress(ValueError):  # It is reported, with its place, when read.
-                cells.append(plain_cell(self._unescaped(value)))
-        return list(dict.fromkeys(cells))
+            try:
+                yield plain_cell(self._unescaped(value))
+            except ValueError:  # It is reported, with its place, when read.
+                continue
 
     def _unescaped(self, value: Any) -> Any:
         is_csv_text = self._format == "csv" and isinstance(value, str)
@@ -92,7 +95,7 @@ class LabelReader:
         paths = [path for path in self._paths(values, place) if self._is_label(path)]
         if not paths:
             return Label()
-        main = self._resolve(paths[0] if self.declared.first_is_main else main_path(paths))
+        main = self._resolve(self._main(paths))
         if len(main) > limits.MAX_DEPTH:
             raise ValueError(
                 f"the category has {len(main)} levels, and the limit is {limits.MAX_DEPTH}. "
@@ -105,6 +108,30 @@ class LabelReader:
                 with contextlib.suppress(ValueError):
                     others.append(self._resolve(path))
         return make_label(main, others)
+
+    def _main(self, paths: Sequence[CategoryPath]) -> CategoryPath:
+        if self.declared.first_is_main:
+            return paths[0]
+        rivals = deepest(paths)
+        if len(rivals) == 1 or self._format == "frame":
+            return rivals[0]
+        return min(rivals, key=lambda path: self._catch_alls.get(path, 0))
+
+    @functools.cached_property
+    def _catch_alls(self) -> dict[CategoryPath, int]:
+        """The first records may all be of one category, so what they suggest is checked on all."""
+        column = self.columns[0]
+        rivals_in = functools.lru_cache(_CACHED_LABELS)(self._rivals)
+
+        def find(values: Iterable[Any]) -> dict[CategoryPath, int]:
+            return find_catch_alls(map(rivals_in, self._plain_cells(values)))
+
+        if not find(self._sample.labels(column)):
+            return {}
+        return find(record.get(column) for record in self._sample.scan())
+
+    def _rivals(self, cell: Cell) -> Rivals:
+        return deepest(list(filter(self._is_label, self.notation.read(cell))))
 
     def _paths(self, values: Sequence[Any], place: int) -> list[CategoryPath]:
         if len(values) != 1:

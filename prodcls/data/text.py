@@ -4,6 +4,7 @@ import hashlib
 import html
 import html.entities
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,11 @@ def _resolve_entity(entity: re.Match[str]) -> str:
 def resolve_entities(text: str) -> str:
     """Turns `&amp;` and its like into characters."""
     return _ENTITY.sub(_resolve_entity, text) if "&" in text else text
+
+
+def composed(text: str) -> str:
+    """Joins letters with their accents, which macOS often writes apart."""
+    return unicodedata.normalize("NFC", text)
 
 
 def tidy(text: str) -> str:

@@ -41,9 +41,9 @@ class TextReader:
             description = description.replace("\\n", " ")
         extra = " ".join([self.cell(record, column) for column in self._extra])
         return (
-            text.plain_text(name),
-            text.plain_description(description),
-            extra and text.plain_text(extra),
+            text.composed(text.plain_text(name)),
+            text.composed(text.plain_description(description)),
+            extra and text.composed(text.plain_text(extra)),
         )
 
     def cell(self, record: Record, column: str) -> str:

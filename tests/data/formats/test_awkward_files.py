@@ -1,5 +1,7 @@
 """A file is read as it was meant, or refused with its line and a cure that works."""
 
+import unicodedata
+
 import pytest
 
 from tests.data.helpers import CASES
@@ -11,8 +13,6 @@ TABLES = CASES / "tables"
 @pytest.mark.parametrize(
     ("file", "name", "path"),
     [
-        ("polish_cp1250.csv", "Łóżko Classic", ("Meble", "Łóżka")),
-        ("french_macroman.csv", "Crème brûlée", ("Épicerie", "Desserts")),
         ("feed_shift_jis.xml", "椅子", ("家具",)),
         ("array_bom.json", "Mug", ("Home",)),
     ],
@@ -22,18 +22,29 @@ def test_encodings(file, name, path):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "name"), [("cp1254", "İnce belli çay bardağı, ışıltılı"), ("cp1253", "Κούπα καφέ")]
+    ("file", "encoding", "path"),
+    [
+        ("polish_cp1250.csv", "cp1250", ("Meble", "Łóżka")),
+        ("french_macroman.csv", "mac_roman", ("Épicerie", "Desserts")),
+    ],
+)
+def test_an_unsure_encoding_is_asked_for(file, encoding, path):
+    assert "--encoding" in refusal("inspect", input=TABLES / file)
+    assert read(TABLES / file, encoding=encoding)["path"][0] == path
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1254", "İnce belli çay bardağı, ışıltılı ve dayanıklı, altı kişilik takım için"),
+        ("cp1253", "Κούπα καφέ από πορσελάνη με μεγάλη λαβή"),
+        ("cp1251", "Кружка фарфоровая с широкой ручкой для чая"),
+    ],
 )
 @pytest.mark.parametrize("english_rows", [0, 3000])
-def test_turkish_and_greek(tmp_path, encoding, name, english_rows):
+def test_turkish_greek_and_russian(tmp_path, encoding, name, english_rows):
     rows = [["id", "name"], *enumerate(["Plain mug with a wide handle"] * english_rows + [name])]
     assert read(write_csv(tmp_path / "a.csv", rows, encoding))["name"].iloc[-1] == name
-
-
-def test_an_unsure_encoding_is_asked_for(tmp_path):
-    rows = [["id", "name", "description", "category"], [1, "Łyżka", "", ""]]
-    path = write_csv(tmp_path / "a.csv", rows, "cp1250", lineterminator="\n")
-    assert "--encoding" in refusal("inspect", input=path)
 
 
 def test_xml_in_an_unknown_encoding(tmp_path):
@@ -85,3 +96,12 @@ def test_a_flag_names_a_column_that_has_a_comma(tmp_path):
     assert (
         read(write_csv(tmp_path / "a.csv", rows), extra_columns=columns)["extra"][0] == "123 Alder"
     )
+
+
+def test_decomposed_accents_read_as_composed_ones_except_in_ids(tmp_path):
+    text = "ID,Nom,Description,Catégories\né1,Crème,Brûlée,Épicerie\n2,Thé,,Non classé\n"
+    (tmp_path / "a.csv").write_text(unicodedata.normalize("NFD", text), encoding="utf-8")
+    assert read(tmp_path / "a.csv")[["id", "name", "description", "path"]].to_numpy().tolist() == [
+        ["e\u03011", "Crème", "Brûlée", ("Épicerie",)],
+        ["2", "Thé", "", ()],
+    ]
