@@ -28,11 +28,14 @@ def choose_notation(
         remembered: The notation of the same column in a model's training file.
     """
     notation = declared.notation or _from_cells(cells, as_json, declared, remembered)
+    texts = texts_of(cells)
+    if texts and not any(text.lstrip().startswith(notation.prefix) for text in texts):
+        notation = dataclasses.replace(notation, prefix="")
     if options.list_separator.lower() == _NONE:
         notation = dataclasses.replace(notation, list_separator="", list_stated=True)
     elif options.list_separator:
         if not declared.notation:
-            notation = _as_list(notation, texts_of(cells), options.list_separator)
+            notation = _as_list(notation, texts, options.list_separator)
         notation = dataclasses.replace(
             notation, list_separator=options.list_separator, list_stated=True
         )

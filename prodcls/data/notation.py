@@ -10,7 +10,7 @@ from typing import Any
 
 from prodcls.data.cells import Cell, ObjectName, clean_path, plain_cell, texts_of
 from prodcls.data.table import Several
-from prodcls.data.text import cell_text, resolve_entities, tidy
+from prodcls.data.text import cell_text, composed, resolve_entities, tidy
 from prodcls.taxonomy import SEPARATOR, CategoryPath
 
 # The separators that need no flag, each as the pattern of its spellings. A `>` that is written up
@@ -43,6 +43,8 @@ class Notation:
         list_separator: What stands between a product's categories in one text.
         escaped: The characters that get a backslash inside a name; `>` becomes `&gt;`.
         prefix: What stands before the first step.
+        rooted: Every category starts with a root, so in `Root/Pots, Pans` the comma, which has
+            a space and no root after it, is part of a name.
         step_stated: A flag gave `separator`, so it is taken to the letter.
         list_stated: A flag gave `list_separator`, or said that there is none.
 
@@ -61,6 +63,7 @@ class Notation:
     prefix: str = ""
     step_stated: bool = False
     list_stated: bool = False
+    rooted: bool = False
 
     def read(self, cell: Cell) -> list[CategoryPath]:
         """Returns the categories in a cell that `plain_cell` gave. Some may be empty."""
@@ -83,11 +86,20 @@ class Notation:
             text = text.replace(_escape(character), chr(code))
             hidden[code] = character
         text = resolve_entities(text)
-        parts = text.split(self.list_separator) if self.list_separator else [text]
-        paths = (self._split_steps(" ".join(part.split())) for part in parts)
+        paths = (self._split_steps(" ".join(part.split())) for part in self._split_list(text))
         if hidden:
             return [clean_path(step.translate(hidden) for step in path) for path in paths]
         return list(map(clean_path, paths))
+
+    def _split_list(self, text: str) -> list[str]:
+        if not self.list_separator:
+            return [text]
+        if not self.rooted or self.list_stated or not self.separator or self.separator not in text:
+            return text.split(self.list_separator)
+        root = re.escape(
+            text.partition(self.separator)[0].partition(self.list_separator)[0].strip()
+        )
+        return re.split(rf"{re.escape(self.list_separator)}(?:(?! )| +(?={root}))", text)
 
     def _split_steps(self, text: str) -> list[str]:
         separator = SEPARATOR if self.separator is None else self.separator
@@ -109,7 +121,7 @@ class Notation:
 
     def can_write(self, path: CategoryPath) -> bool:
         """Whether the category would be read back as it is, though a name may hold a separator."""
-        return self.read(plain_cell(self.write(path))) == [path]
+        return self.read(plain_cell(self.write(path))) == [tuple(map(composed, path))]
 
 
 def _escape(character: str) -> str:

@@ -1,5 +1,6 @@
 """XML feeds: one element for each record, as in RSS, Atom and YML."""
 
+from collections.abc import Container
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -21,6 +22,7 @@ def read_feed(path: Path, encoding: str) -> Table:
         with open_text(path, encoding) as file:
             parents: list[Element] = []
             item: Element | None = None
+            item_tags: Container[str] = ITEM_TAGS
             number = 0
             for event, element in ElementTree.iterparse(file, ("start", "end")):
                 if item is not None and element is item:
@@ -32,8 +34,10 @@ def read_feed(path: Path, encoding: str) -> Table:
                     continue
                 elif event == "end":
                     parents.pop()
-                elif parents and _local_name(element.tag) in ITEM_TAGS:
+                elif parents and _local_name(element.tag) in item_tags:
                     item = element
+                    # YML's promotions name a `product` each, after the offers.
+                    item_tags = [_local_name(element.tag)]
                 else:
                     if not roots:
                         roots.append(element)

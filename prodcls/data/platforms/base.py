@@ -26,6 +26,7 @@ class CategoryColumn(NamedTuple):
         first_is_main: Of several categories the first counts, and not the deepest.
         no_label: Categories that the platform gives to a product that has none.
         valid: A pattern for the cells that its importer takes.
+        imported_as: The column that its importer reads instead, if it does not know this one.
     """
 
     headings: str
@@ -35,6 +36,7 @@ class CategoryColumn(NamedTuple):
     first_is_main: bool = False
     no_label: tuple[str, ...] = ()
     valid: str = ".*"
+    imported_as: str = ""
 
 
 class Importer(NamedTuple):

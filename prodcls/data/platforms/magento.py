@@ -42,8 +42,9 @@ PLATFORM = Platform(
     categories=(
         CategoryColumn(
             "categories",
-            Notation("/", list_separator=",", escaped="/"),
+            Notation("/", list_separator=",", escaped="/", rooted=True),
             no_label=("Default Category",),
+            valid="[^,]*",
         ),
     ),
     ids_repeat=True,

@@ -6,10 +6,11 @@ from prodcls.data.notation import Notation
 from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, having
 
 _CATEGORIES = "Categories (x y z...), Catégories (x y z...), Categorías (x y z...), Kategorien xyz"
+_MAIN_CATEGORY = "Category, Catégorie"
 _ID = "Product ID, ID, Reference"
 _NAME = "Name, Nom, Nombre"
-# The importer puts a product that has no category under the shop's root.
-_ROOTS = ("Home", "Accueil", "Inicio", "Startseite")
+# The importer puts a product that has no category under the shop's root, whose id is 2.
+_ROOTS = ("2", "Home", "Accueil", "Inicio", "Startseite")
 
 IMPORT_LAYOUT = Platform(
     "prestashop",
@@ -20,7 +21,7 @@ IMPORT_LAYOUT = Platform(
     descriptions=("Summary, Short description, Résumé, Resumen", "Description, Descripción"),
     categories=(
         CategoryColumn(_CATEGORIES, Notation("/", list_separator=","), no_label=_ROOTS),
-        CategoryColumn("Category", Notation(""), no_label=_ROOTS, valid="[^,/]*"),
+        CategoryColumn(_MAIN_CATEGORY, Notation(""), no_label=_ROOTS, valid="[^,/]*"),
     ),
     importer=Importer(
         (_ID, _NAME),
@@ -30,5 +31,8 @@ IMPORT_LAYOUT = Platform(
     ),
 )
 PRODUCT_LIST = dataclasses.replace(
-    IMPORT_LAYOUT, recognises=having(_ID, "Reference", "Category", "Price (tax excl.)")
+    IMPORT_LAYOUT,
+    recognises=having(
+        "Product ID", "Reference, Référence", _MAIN_CATEGORY, "Price (tax excl.), Montant HT"
+    ),
 )

@@ -15,7 +15,7 @@ from prodcls.data.platforms.base import (
     rows_where,
 )
 from prodcls.data.table import Scan, Table
-from prodcls.data.text import cell_text
+from prodcls.data.text import cell_text, composed
 from prodcls.taxonomy import CategoryPath
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Polish, Turkish and Russian.
@@ -39,7 +39,7 @@ _TRANSLATED_CATEGORIES = (
 _CATEGORIES = f"Categories, {_TRANSLATED_CATEGORIES}"
 _PARENT = (
     "Parent, Übergeordnetes Produkt, Superior, Genitore, Ascendente, Pai, Hoofd, Nadrzędny,"
-    "Ebeveyn, Родительский"
+    "Element nadrzędny, Ebeveyn, Родительский"
 )
 _PUBLISHED = (
     "Published, Veröffentlicht, Publié, Publicado, Pubblicato, Gepubliceerd, Opublikowano,"
@@ -71,7 +71,7 @@ def _is_export(header: Header, table: Table) -> bool:
 def _may_be_export(header: Header, table: Table) -> bool:
     """With few columns chosen, all that shows is that each is spelled as WooCommerce spells it."""
     spellings = {name.strip() for name in f"{_ID},{_SKU},{_NAME},{_CATEGORIES}".split(",")}
-    own = Header([name for name in header.names if name in spellings])
+    own = Header([name for name in header.names if composed(name) in spellings])
     return table.format in ("csv", "xlsx") and own.has(_NAME, _CATEGORIES)
 
 

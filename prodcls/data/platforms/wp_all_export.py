@@ -1,5 +1,7 @@
 """WP All Export, and other plugins that export WooCommerce's products as WordPress posts."""
 
+import dataclasses
+
 from prodcls.data.headings import Header
 from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, RowTest, cell, having
 from prodcls.data.table import Scan
@@ -40,4 +42,13 @@ PLATFORM = Platform(
         ("ID, SKU",),
         "In WP All Import, import it into existing items, and update only the categories.",
     ),
+)
+WEBTOFFEE = dataclasses.replace(
+    PLATFORM,
+    key="webtoffee",
+    name="WebToffee",
+    recognises=having("post_title", "tax:product_cat"),
+    descriptions=("post_excerpt", "post_content"),
+    categories=(CategoryColumn("tax:product_cat", likely_lists="|"),),
+    importer=Importer(("ID, SKU",), "Import it with the same plugin, updating existing products."),
 )

@@ -20,8 +20,10 @@ class UnwritableError(ValueError):
 
 def category_columns(reader: ProductReader) -> tuple[str, ...]:
     """Returns the columns to fill. A table that has none gains one."""
-    new = reader.labels.declared.headings.partition(",")[0] or _NEW_COLUMN
-    return reader.columns.category or (new,)
+    declared = reader.labels.declared
+    if declared.imported_as:
+        return (declared.imported_as,)
+    return reader.columns.category or (declared.headings.partition(",")[0] or _NEW_COLUMN,)
 
 
 class CategorySpeller:

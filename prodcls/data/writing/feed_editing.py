@@ -48,6 +48,7 @@ class _FeedEditor(XMLGenerator):
         self._kept = kept
         self._namespace = namespace
         self._prefix = ""
+        self._item_tags: Container[str] = feed.ITEM_TAGS
         self._items = 0
         self._depth = 0
         self._item_depth = 0  # Of the open item, if any.
@@ -59,7 +60,8 @@ class _FeedEditor(XMLGenerator):
         is_dropped = False
         if self._depth == 1:
             attrs = self._with_namespace(attrs)
-        elif not self._item_depth and local_name in feed.ITEM_TAGS:
+        elif not self._item_depth and local_name in self._item_tags:
+            self._item_tags = [local_name]
             self._items += 1
             self._item_depth = self._depth
             is_dropped = self._kept is not None and self._items not in self._changes

@@ -144,7 +144,7 @@ EXPORTS = {
     "open_food_facts": Export(
         "code;lc;product_name_fr;categories;categories_tags",
         "{id};fr;{name};{category};",
-        joined(", "),
+        joined(","),
         "code;lc;categories",
         delimiter="\t",
     ),
