@@ -62,7 +62,7 @@ def read_cell(value: Any) -> Label:
     """
     cell = plain_cell(value)
     notation = infer_notation([cell], is_json_text(value)) or Notation()
-    if notation.separator != "|" and list_like(texts_of([cell]), notation, "|", likely=False):
+    if notation.separator != "|" and list_like(texts_of([cell]), notation, "|"):
         notation = dataclasses.replace(notation, list_separator="|")
     paths = notation.read(cell)
     return make_label(max(paths, key=len, default=()), paths)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from prodcls.config import ReadOptions
 from prodcls.data.cells import Cell, texts_of
 from prodcls.data.notation import Notation, infer_notation, sign_of
-from prodcls.data.notation_checks import list_like
+from prodcls.data.notation_checks import holds_lists, list_like
 from prodcls.data.platforms.base import CategoryColumn
 
 _NONE = "none"
@@ -59,7 +59,7 @@ def _from_cells(
         return notation
     if separator := _likely_list_separator(texts, notation, declared.likely_lists):
         return dataclasses.replace(_as_list(notation, texts, separator), escaped=declared.escaped)
-    if sign_of(notation.separator or "") != "|" and list_like(texts, notation, "|", likely=False):
+    if sign_of(notation.separator or "") != "|" and list_like(texts, notation, "|"):
         return _as_list(notation, texts, "|")
     return notation
 
@@ -74,7 +74,7 @@ def _likely_list_separator(texts: Sequence[str], notation: Notation, candidates:
     """A comma may be part of a name, so it needs a sign of a list; a bar does not."""
     present = [c for c in candidates if any(c in text for text in texts)]
     for candidate in present:
-        if candidate == "|" or list_like(texts, notation, candidate, likely=True):
+        if candidate == "|" or holds_lists(texts, notation, candidate):
             return candidate
     return "" if candidates[:1] in present else candidates[:1]
 

@@ -173,9 +173,13 @@ class ColumnFinder:
             # With no such column, every product is still to be labelled.
             return (self.header.first(official) or official.partition(",")[0],)
         own = self.platform_categories()
-        if len(own) > 1:
-            return (next(filter(self._has_labels, own), own[0]),)
-        return tuple(own) or self._usual_category(has_taxonomy=bool(options.taxonomy))
+        if all(self._is_last_resort(column) for column in own):
+            return self._usual_category(has_taxonomy=bool(options.taxonomy)) or tuple(own)
+        return (next(filter(self._has_labels, own), own[0]),) if len(own) > 1 else (own[0],)
+
+    def _is_last_resort(self, column: str) -> bool:
+        declared = self._platform.category_column(column)
+        return declared is not None and declared.last_resort
 
     def _means_the_same(self, remembered: tuple[str, ...]) -> bool:
         """Whether a model's column of categories would hold whole categories in this table too."""

@@ -1,6 +1,8 @@
 """Tells from a column's different cells whether they hold lists or paths that were not split."""
 
 import dataclasses
+import enum
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -13,17 +15,35 @@ _LIST_SEPARATORS = ",;|"
 _PATH_SEPARATORS = "/\\"
 # In a large taxonomy a few names look like lists by chance, such as "Health, Beauty".
 _DOUBTFUL_SHARE = 0.1
+_CONJUNCTION = re.compile(" (?:&|and) ")
 
 
-def list_like(texts: Sequence[str], notation: Notation, separator: str, likely: bool) -> list[str]:
-    """Returns the texts that seem to list several categories with this separator.
+class _Sign(enum.IntEnum):
+    """How much speaks for a text's being a list."""
 
-    Args:
-        likely: The platform writes such lists, so weaker signs count too.
-    """
+    NONE = 0
+    WEAK = 1
+    STRONG = 2
+
+
+def list_like(texts: Sequence[str], notation: Notation, separator: str) -> list[str]:
+    """Returns the texts that seem to list several categories with this separator."""
+    signs = _signs_of_lists(texts, notation, separator, likely=False)
+    return [text for text, sign in signs.items() if sign]
+
+
+def holds_lists(texts: Sequence[str], notation: Notation, separator: str) -> bool:
+    """Whether a column lists categories with a separator that its platform may use so."""
+    signs = list(_signs_of_lists(texts, notation, separator, likely=True).values())
+    return _Sign.STRONG in signs and 2 * signs.count(_Sign.NONE) <= len(signs)
+
+
+def _signs_of_lists(
+    texts: Sequence[str], notation: Notation, separator: str, likely: bool
+) -> dict[str, _Sign]:
     candidates = [text for text in texts if separator in tidy(text)]
     if not candidates:
-        return []
+        return {}
     known = {notation.read(text)[0] for text in texts}
     tops = {path[:1] for path in known}
     as_list = dataclasses.replace(notation, list_separator=separator)
@@ -32,16 +52,20 @@ def list_like(texts: Sequence[str], notation: Notation, separator: str, likely: 
     for paths in filter(None, split.values()):
         firsts_before[paths[-1]].add(paths[0])
 
-    def is_list(paths: list[CategoryPath]) -> bool:
+    def sign(paths: list[CategoryPath]) -> _Sign:
         if len(paths) < 2:
-            return False
-        if paths[0] in known or any(path[:1] in tops for path in paths[1:]):
-            return True
+            return _Sign.NONE
+        if any(path[:1] in tops for path in paths[1:]):
+            return _Sign.STRONG
+        if separator == "," and _CONJUNCTION.search(paths[-1][0]):  # "Pots, Pans & Lids"
+            return _Sign.NONE
         if (likely or separator != ",") and sum(len(path) > 1 for path in paths) > 1:
-            return True
-        return likely and len(firsts_before[paths[-1]]) > 1
+            return _Sign.STRONG
+        if likely and len(firsts_before[paths[-1]]) > 1:
+            return _Sign.STRONG
+        return _Sign.WEAK if paths[0] in known else _Sign.NONE
 
-    return [text for text, paths in split.items() if is_list(paths)]
+    return {text: sign(paths) for text, paths in split.items()}
 
 
 def find_doubt(cells: Sequence[Cell], notation: Notation) -> tuple[Cell, str] | None:
@@ -57,6 +81,7 @@ def _doubts(cells: Sequence[Cell], notation: Notation) -> Iterator[tuple[Cell, s
             yield from _unsplit_paths(texts)
     if not notation.list_separator and not notation.list_stated:
         yield from _unsplit_lists(texts, notation)
+        yield from _lists_of_lines(texts)
         may_be_list = notation.separator is None or sign_of(notation.separator) == "|"
         if may_be_list and not notation.step_stated:
             yield from _lists_read_as_paths(cells, notation)
@@ -79,10 +104,17 @@ def _unsplit_lists(texts: Sequence[str], notation: Notation) -> Iterator[tuple[C
     for separator in _LIST_SEPARATORS:
         if separator in (notation.separator or ""):
             continue
-        lists = list_like(texts, notation, separator, likely=False)
+        lists = list_like(texts, notation, separator)
         if lists and len(lists) >= _DOUBTFUL_SHARE * len(texts):
             cure = f"Pass --list_separator={separator!r}, or --list_separator=none if it is one"
             yield lists[0], f"looks like a list of categories. {cure}"
+
+
+def _lists_of_lines(texts: Sequence[str]) -> Iterator[tuple[Cell, str]]:
+    lists = [text for text in texts if "\n" in text.strip() and not find_separator(text)]
+    if 2 * len(lists) > len(texts):
+        cure = "Pass --list_separator=$'\\n', or --list_separator=none if it is one"
+        yield lists[0], f"looks like a list of categories. {cure}"
 
 
 def _unsplit_paths(texts: Sequence[str]) -> Iterator[tuple[Cell, str]]:

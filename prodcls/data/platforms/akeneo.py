@@ -1,12 +1,28 @@
 """Akeneo's export of products, or of product models."""
 
+import re
+
+from prodcls.data.headings import Header
 from prodcls.data.notation import Notation
-from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, having
+from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, cell
+from prodcls.data.table import Table
+
+_CODES = re.compile(r"[\w-]*(, ?[\w-]+)*")
+_CHECKED_ROWS = 100
+
+
+def _is_export(header: Header, table: Table) -> bool:
+    own = ("family, family_variant", "enabled, groups, parent")
+    if not header.has("sku, uuid, code", "categories", *own):
+        return False
+    column = header.first("categories")
+    return all(_CODES.fullmatch(cell(record, column)) for record in table.peek(_CHECKED_ROWS))
+
 
 PLATFORM = Platform(
     "akeneo",
     "Akeneo",
-    having("sku, uuid, code", "categories", "family, family_variant", "enabled, groups, parent"),
+    _is_export,
     id="sku, code, uuid",
     # An attribute has a column for each language and channel, as in description-en_US-ecommerce.
     title="name, name-en*, name*, product_name*, title*, label*, erp_name*, variation_name*",

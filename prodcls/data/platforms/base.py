@@ -26,6 +26,8 @@ class CategoryColumn(NamedTuple):
         first_is_main: Of several categories the first counts, and not the deepest.
         no_label: Categories that the platform gives to a product that has none.
         valid: A pattern for the cells that its importer takes.
+        last_resort: In other tables it has kinds, such as "digital", so a usual column of
+            categories comes first.
         imported_as: The column that its importer reads instead, if it does not know this one.
     """
 
@@ -36,6 +38,7 @@ class CategoryColumn(NamedTuple):
     first_is_main: bool = False
     no_label: tuple[str, ...] = ()
     valid: str = ".*"
+    last_resort: bool = False
     imported_as: str = ""
 
 

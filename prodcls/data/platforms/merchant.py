@@ -18,6 +18,8 @@ _SOURCE_TYPE_AT_AN_END = re.compile(rf"^(?:{_SOURCE_TYPE}\s|{_SOURCE_TYPE}?:)|\s
 def _is_feed(header: Header, table: Table) -> bool:
     if table.outline is not None:
         return table.outline.tag.rpartition("}")[2] in ("rss", "feed", "RDF")
+    if header.has("category, categories") and not header.has("google_product_category"):
+        return False
     own = f"image_link, google_product_category, item_group_id, {_STRUCTURED}"
     has_own_column = header.has(own) or header.has("link, availability", "product_type")
     return has_own_column and header.has("id", "title, structured_title*")

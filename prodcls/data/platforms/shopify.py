@@ -12,7 +12,7 @@ PLATFORM = Platform(
     having(_HANDLE, "Title"),
     categories=(
         CategoryColumn(_CATEGORY, Notation()),
-        CategoryColumn("Type, Custom Product Type, Product Type", Notation()),
+        CategoryColumn("Type, Custom Product Type, Product Type", Notation(), last_resort=True),
     ),
     taxonomy_column=_CATEGORY,
     ids_repeat=True,

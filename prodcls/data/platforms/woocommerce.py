@@ -61,7 +61,9 @@ _REST_CATEGORY_KEYS = {"id", "name", "slug", "link"}
 def _is_export(header: Header, table: Table) -> bool:
     if not header.has(_NAME, _CATEGORIES):
         return False
-    if header.has(_OWN_HEADINGS) or header.has(_TYPE, f"{_PUBLISHED}, {_PARENT}"):
+    # Any table may have `regular_price`; WooCommerce spells its headings as words.
+    in_words = Header([name for name in header.names if "_" not in name])
+    if in_words.has(_OWN_HEADINGS) or header.has(_TYPE, f"{_PUBLISHED}, {_PARENT}"):
         return True
     # The kinds of product are never translated.
     kinds = [cell(record, header.first(_TYPE)) for record in table.peek(_TYPED_ROWS)]
@@ -95,7 +97,9 @@ def _is_rest_response(header: Header, table: Table) -> bool:
     found = [item for record in table.peek(1000) for item in _rest_categories(record)]
     if header.has(_REST_KEYS):
         return bool(found) or table.format == "json"
-    return bool(found) and all({"id", "name"} <= set(item) <= _REST_CATEGORY_KEYS for item in found)
+    # Elsewhere such objects are the steps of a path, so JSON Lines needs the API's slugs too.
+    keys = {"id", "name"} if table.format == "json" else {"id", "name", "slug"}
+    return bool(found) and all(keys <= set(item) <= _REST_CATEGORY_KEYS for item in found)
 
 
 def _rest_references(table: Table) -> dict[CategoryPath, Any]:
