@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from prodcls.data.platforms.base import Importer
 from prodcls.data.reader import ProductReader
 from prodcls.data.taxonomy_file import short_id
 from prodcls.data.text import is_formula
@@ -24,6 +25,21 @@ def category_columns(reader: ProductReader) -> tuple[str, ...]:
     if declared.imported_as:
         return (declared.imported_as,)
     return reader.columns.category or (declared.headings.partition(",")[0] or _NEW_COLUMN,)
+
+
+def kept_as_text(value: Any, importer: Importer | None) -> Any:
+    """Returns a CSV cell that no spreadsheet runs, and that the importer reads as `value`.
+
+    An importer would keep the usual apostrophe as part of a name. A space it may drop.
+
+    Raises:
+        UnwritableError: There is no such cell.
+    """
+    if not (isinstance(value, str) and is_formula(value)):
+        return value
+    if importer and not importer.trims:
+        raise UnwritableError("would run as a formula in a spreadsheet")
+    return f" {value}"
 
 
 class CategorySpeller:
@@ -68,7 +84,9 @@ class CategorySpeller:
         else:
             columns = counted(len(self._columns), "column")
             raise UnwritableError(f"has {len(path)} levels, and the file has {columns} for them")
-        return dict(zip(self._columns, map(self._kept_as_text, values), strict=True))
+        if self._for_csv:
+            values = [kept_as_text(value, self._reader.platform.importer) for value in values]
+        return dict(zip(self._columns, values, strict=True))
 
     def _whole_path(self, path: CategoryPath) -> Any:
         if self._references is not None:
@@ -85,12 +103,3 @@ class CategorySpeller:
         if not is_valid or not notation.can_write(path):
             raise UnwritableError("cannot be spelled in the file's notation")
         return value
-
-    def _kept_as_text(self, value: Any) -> Any:
-        """An importer would keep the usual apostrophe as part of the name. A space it may drop."""
-        if not (self._for_csv and isinstance(value, str) and is_formula(value)):
-            return value
-        importer = self._reader.platform.importer
-        if importer and not importer.trims:
-            raise UnwritableError("would run as a formula in a spreadsheet")
-        return f" {value}"

@@ -120,7 +120,8 @@ class FilledFile:
         kept = self._rows.columns
         encoding = self._table.details.get("encoding", "utf-8")
         if not self._keeps_format or self._table.format in ("xlsx", "parquet"):
-            tables.write_table(path, _frames(self._rows.records(), kept, self._format))
+            records = self._rows.records(for_csv=self._format == "csv")
+            tables.write_table(path, _frames(records, kept, self._format))
             return
         if self._table.format == "csv":
             lines = csv_editing.changed_rows(

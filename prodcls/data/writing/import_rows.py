@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator, Sequence
 from prodcls.data.platforms.base import Importer, cell
 from prodcls.data.reader import ProductReader
 from prodcls.data.table import Record, Records
-from prodcls.data.writing.category_cells import category_columns
+from prodcls.data.writing.category_cells import UnwritableError, category_columns, kept_as_text
 from prodcls.data.writing.changes import Changes
+from prodcls.errors import UserError
 
 
 class ImportRows:
@@ -54,10 +55,28 @@ class ImportRows:
                 places.add(place)
         return places
 
-    def records(self) -> Iterator[Record]:
-        """Yields the rows to write, with their new categories."""
+    def records(self, for_csv: bool = False) -> Iterator[Record]:
+        """Yields the rows to write, with their new categories.
+
+        Args:
+            for_csv: They go from another format into a CSV file.
+        """
         places = self.places()
         for place, record in self._all_records():
             if place in places:
                 changed = {**record, **self._changes.get(place, {})}
-                yield {column: changed.get(column) for column in self.columns}
+                row = {column: changed.get(column) for column in self.columns}
+                yield self._kept_as_text(row, place) if for_csv else row
+
+    def _kept_as_text(self, row: Record, place: int) -> Record:
+        importer = self._reader.platform.importer
+        if importer is None:  # We read our own apostrophe back.
+            return row
+        try:
+            return {column: kept_as_text(value, importer) for column, value in row.items()}
+        except UnwritableError as error:
+            raise UserError(
+                f"{self._reader.source}, {self._reader.table.unit} {place}: a cell that starts with "
+                f"=, +, - or @ {error}, and the shop would keep an escape as part of it. Fill the "
+                "shop's own CSV export, or end the output's name in .xlsx."
+            ) from None

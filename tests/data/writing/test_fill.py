@@ -132,3 +132,19 @@ def test_changes_from_a_workbook_an_array_and_parquet(tmp_path):
     assert (tmp_path / "b.csv").read_text() == "ID,Categories\n7,Home > Mugs\n"
     with pytest.raises(UserError, match="Leave --whole_file out"):
         fill(tmp_path / "a.json", tmp_path / "b.json", PATH, whole_file=True)
+
+
+def test_a_copied_cell_neither_becomes_a_formula_nor_gains_an_apostrophe(tmp_path):
+    source = write_csv(tmp_path / "a.csv", [["Handle", "Title", "Type"], ["ink", "+ Ink", ""]])
+    fill(source, tmp_path / "b.csv", ("Pens",))
+    assert (tmp_path / "b.csv").read_text() == "Handle,Title,Type\nink,+ Ink,Pens\n"
+
+    pd.read_csv(source).to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.raises(UserError, match=r"row 2: .* \.xlsx"):
+        fill(tmp_path / "a.xlsx", tmp_path / "b.csv", ("Pens",))
+    fill(tmp_path / "a.xlsx", tmp_path / "b.xlsx", ("Pens",))
+    assert list(read(tmp_path / "b.xlsx")["name"]) == ["+ Ink"]
+
+    (tmp_path / "a.xml").write_text("<rss><item><id>=A1</id><title>Ink</title></item></rss>")
+    fill(tmp_path / "a.xml", tmp_path / "b.csv", ("Pens",))
+    assert (tmp_path / "b.csv").read_text() == "id,product_type\n =A1,Pens\n"
