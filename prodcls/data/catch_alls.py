@@ -33,14 +33,14 @@ def find_catch_alls(products: Iterable[Rivals]) -> dict[CategoryPath, int]:
 
 
 def _cutting_across(counts: Mapping[Rivals, int]) -> list[CategoryPath]:
-    """Those that rarely stand alone, and go with several categories that usually do."""
+    """Those that rarely stand alone, and go with several siblings that usually do."""
     totals, alone = _tally(counts)
     companions: dict[CategoryPath, set[CategoryPath]] = defaultdict(set)
     for rivals in counts:
         independent = [path for path in rivals if alone[path] >= _USUALLY * totals[path]]
         for path in rivals:
             if alone[path] <= _RARELY * totals[path]:
-                companions[path].update(independent)
+                companions[path].update(other for other in independent if other[:-1] == path[:-1])
     return [path for path, others in companions.items() if len(others) > 1]
 
 

@@ -35,7 +35,7 @@ def list_like(texts: Sequence[str], notation: Notation, separator: str) -> list[
 def holds_lists(texts: Sequence[str], notation: Notation, separator: str) -> bool:
     """Whether a column lists categories with a separator that its platform may use so."""
     signs = list(_signs_of_lists(texts, notation, separator, likely=True).values())
-    return _Sign.STRONG in signs and 2 * signs.count(_Sign.NONE) <= len(signs)
+    return _Sign.STRONG in signs and 2 * signs.count(_Sign.NONE) < len(signs)
 
 
 def _signs_of_lists(

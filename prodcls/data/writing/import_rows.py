@@ -76,7 +76,7 @@ class ImportRows:
             return {column: kept_as_text(value, importer) for column, value in row.items()}
         except UnwritableError as error:
             raise UserError(
-                f"{self._reader.source}, {self._reader.table.unit} {place}: a cell that starts with "
-                f"=, +, - or @ {error}, and the shop would keep an escape as part of it. Fill the "
-                "shop's own CSV export, or end the output's name in .xlsx."
+                f"{self._reader.source}, {self._reader.table.unit} {place}: a cell that starts "
+                f"with =, +, - or @ {error}, and the shop would keep an escape as part of it. "
+                "Fill the shop's own CSV export, or end the output's name in .xlsx."
             ) from None
