@@ -8,7 +8,7 @@ from typing import Any
 
 from prodcls.config import ReadOptions
 from prodcls.data import limits
-from prodcls.data.catch_alls import Rivals, find_catch_alls
+from prodcls.data.catch_alls import Categories, find_catch_alls
 from prodcls.data.categories import Label, deepest, make_label, read_cell, read_levels
 from prodcls.data.cells import Cell, is_json_text, plain_cell, texts_of
 from prodcls.data.column_notation import choose_notation
@@ -121,17 +121,17 @@ class LabelReader:
     def _catch_alls(self) -> dict[CategoryPath, int]:
         """The first records may all be of one category, so what they suggest is checked on all."""
         column = self.columns[0]
-        rivals_in = functools.lru_cache(_CACHED_LABELS)(self._rivals)
+        categories_in = functools.lru_cache(_CACHED_LABELS)(self._categories)
 
         def find(values: Iterable[Any]) -> dict[CategoryPath, int]:
-            return find_catch_alls(map(rivals_in, self._plain_cells(values)))
+            return find_catch_alls(map(categories_in, self._plain_cells(values)))
 
         if not find(self._sample.labels(column)):
             return {}
         return find(record.get(column) for record in self._sample.scan())
 
-    def _rivals(self, cell: Cell) -> Rivals:
-        return deepest(list(filter(self._is_label, self.notation.read(cell))))
+    def _categories(self, cell: Cell) -> Categories:
+        return tuple(dict.fromkeys(filter(self._is_label, self.notation.read(cell))))
 
     def _paths(self, values: Sequence[Any], place: int) -> list[CategoryPath]:
         if len(values) != 1:

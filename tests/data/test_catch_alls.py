@@ -33,3 +33,9 @@ def test_the_main_category(tmp_path, cells, learned):
 def test_an_export_sorted_by_category_is_judged_as_a_whole(tmp_path):
     cells = ["All;Mugs;Blue", "All;Mugs;Red"] * 550 + ["All;Pans"] * 600
     assert set(products(tmp_path, cells)["path"]) == {("Mugs",), ("Pans",)}
+
+
+def test_a_catch_all_is_known_by_the_products_in_deeper_categories_too(tmp_path):
+    cells = ["All, Hats", *["All, Home > Mugs"] * 5]
+    rows = [["Name", "Regular price", "Categories"], *(["Thing", 5, cell] for cell in cells)]
+    assert read(write_csv(tmp_path / "a.csv", rows))["path"][0] == ("Hats",)
