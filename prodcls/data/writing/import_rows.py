@@ -32,6 +32,8 @@ class ImportRows:
     def _needed_columns(self) -> set[str]:
         found = self._reader.columns
         needed = set(map(self._reader.finder.header.first, self._importer.columns)) - {""}
+        if needed and self._reader.table.format in ("json", "jsonl"):  # An API goes by id.
+            needed.add(found.id)
         # In a plain table, the name tells a reader which product it is.
         return {*(needed or (found.id, found.name)), *category_columns(self._reader)}
 

@@ -148,3 +148,10 @@ def test_a_copied_cell_neither_becomes_a_formula_nor_gains_an_apostrophe(tmp_pat
     (tmp_path / "a.xml").write_text("<rss><item><id>=A1</id><title>Ink</title></item></rss>")
     fill(tmp_path / "a.xml", tmp_path / "b.csv", ("Pens",))
     assert (tmp_path / "b.csv").read_text() == "id,product_type\n =A1,Pens\n"
+
+
+def test_changes_from_an_api_keep_their_ids(tmp_path):
+    product = {"id": 7, "title": "Mug", "handle": "mug", "product_type": ""}
+    (tmp_path / "a.json").write_text(json.dumps({"products": [product | {"vendor": "Alder"}]}))
+    fill(tmp_path / "a.json", tmp_path / "b.json", ("Mugs",))
+    assert json.loads((tmp_path / "b.json").read_text()) == [product | {"product_type": "Mugs"}]
