@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from prodcls.config import ReadOptions
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
-from prodcls.data.first_places import FirstPlaces
 from prodcls.data.formats import open_table
 from prodcls.data.groups import GroupReader
+from prodcls.data.ids import ROW_ID, ProductIds
 from prodcls.data.label_reader import LabelReader
 from prodcls.data.notation import Notation
 from prodcls.data.platforms import PLAIN_TABLE, find_platform
@@ -26,11 +26,6 @@ from prodcls.plurals import counted
 from prodcls.taxonomy import CategoryPath
 
 NOTHING_REMEMBERED = Columns()
-
-_NO_ID = frozenset({"", "n/a", "#n/a"})
-# Each may be a real id, unless it comes twice.
-_PLACEHOLDER_IDS = frozenset({"na", "nan", "null", "none", "-"})
-_ROW_ID = "row "
 
 
 class Product(NamedTuple):
@@ -174,7 +169,7 @@ class ProductReader:
 
     def has_own_id(self, product_id: str) -> bool:
         """Whether the product's id is the file's, and not its row's number."""
-        return bool(self.columns.id) and not product_id.startswith(_ROW_ID)
+        return bool(self.columns.id) and not product_id.startswith(ROW_ID)
 
     def variant_test(self) -> RowTest:
         """Returns the test for a row that the platform marks as part of another row's product."""
@@ -208,14 +203,14 @@ class ProductReader:
         column_count = len(self.finder.header.keys)
         is_variant = self.variant_test()
         last_needed = self._last_needed_column()
-        with contextlib.closing(FirstPlaces()) as first_places:
+        with contextlib.closing(ProductIds(self.platform.ids_repeat, self.table.unit)) as ids:
             for place, record in self.table.records:
                 if len(self.table.columns) > column_count:  # JSON may bring a key late.
                     column_count = len(self.table.columns)
                     self._take_in_new_columns()
                 product_id = None
                 if not is_variant(record):
-                    product_id = self._new_id(record, place, first_places)
+                    product_id = self._new_id(record, place, ids)
                 if product_id is None:
                     self.joined_rows += 1
                     continue
@@ -250,29 +245,14 @@ class ProductReader:
         problem = f"{counted(len(record), 'cell')} under {len(self.table.columns)} headings"
         return self._error(place, f"{problem}. Add the missing cells, empty or not")
 
-    def _new_id(self, record: Record, place: int, first_places: FirstPlaces) -> str | None:
+    def _new_id(self, record: Record, place: int, ids: ProductIds) -> str | None:
         """None for a further row of another product."""
         if not self.columns.id:
             return str(self.products + 1)
         try:
-            product_id = self._texts.cell(record, self.columns.id).strip()
+            return ids.take(self._texts.cell(record, self.columns.id), place, self.products + 1)
         except ValueError as error:
             raise self._error(place, error) from None
-        folded = product_id.casefold()
-        if folded in _NO_ID:
-            return f"{_ROW_ID}{self.products + 1}"
-        first_place = first_places.note(product_id, place)
-        if first_place == place:
-            return product_id
-        if folded in _PLACEHOLDER_IDS:
-            return f"{_ROW_ID}{self.products + 1}"
-        if self.platform.ids_repeat:
-            return None
-        raise self._error(
-            place,
-            f"the id {product_id!r} is also on {self.table.unit} {first_place}. "
-            "Remove one of them, or choose another column with --id_column",
-        )
 
     def _product(self, product_id: str, record: Record, place: int) -> Product:
         name, description, extra = self._texts.read(record)
