@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -14,7 +15,7 @@ from prodcls.errors import UserError
 
 _BLOCK_BYTES = 1 << 16
 _SAMPLE_BYTES = 1 << 18
-_FIRST_LINE_BYTES = 200
+_ASCII_LINE_START = re.compile(rb"^[\t -~]{8,200}", re.MULTILINE)
 # Below this the detector often errs, unless it reads as the code page that most files are in.
 _LEAST_CONFIDENCE = 0.1
 _WESTERN = "windows-1252"
@@ -65,7 +66,7 @@ def detect_encoding(path: Path) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """The file's first line, and its first lines beyond ASCII, which alone are evidence."""
+    """The file's first lines beyond ASCII, and one within it. More would drown the evidence."""
     with open_bytes(path) as file:
         first = file.read(_BLOCK_BYTES)
         if b"\0" in first:  # UTF-16, whose characters must not be cut.
@@ -74,9 +75,9 @@ def _sample(path: Path) -> bytes:
         evidence = next((block for block in blocks if not block.isascii()), b"")
         evidence += file.read(_SAMPLE_BYTES)
     lines = [line for line in evidence.splitlines() if not line.isascii()]
-    first_line = first.partition(b"\n")[0]
-    if lines and first_line.isascii():  # It may be XML's declaration.
-        lines.insert(0, first_line[:_FIRST_LINE_BYTES])
+    if plain := _ASCII_LINE_START.search(first):
+        # A byte order mark or XML's declaration counts only at the very start.
+        lines.insert(len(lines) if plain.start() else 0, plain[0])
     return b"\n".join(lines)
 
 
