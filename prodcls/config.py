@@ -153,6 +153,9 @@ class Settings(Options):
         "An epoch samples sqrt(n * this) of a category's n products; 0 takes all.",
         at_least=0,
     )
+    replay: int = _option(
+        1, "The last job of `train` repeats this many old products for each new one.", at_least=1
+    )
     patience: int = _option(
         3, "Stop after this many epochs without a new best; 0 keeps the last epoch.", at_least=0
     )
@@ -171,7 +174,8 @@ class Settings(Options):
 def trial_setting_names() -> list[str]:
     """Returns the settings that bear on a study's trial, a flat classifier with no folds."""
     names = [field.name for field in dataclasses.fields(Settings)]
-    unused = {"encoder", "mask", "smoothing", "swap_augmentation", "thin_above", "patience"}
+    unused = {"encoder", "mask", "smoothing", "swap_augmentation", "thin_above"}
+    unused |= {"patience", "replay"}
     return [name for name in names[names.index("seed") :] if name not in unused]
 
 

@@ -30,7 +30,7 @@ class BatchPlan:
     Args:
         lengths: Each example's number of tokens.
         classes: Each example's class.
-        warm_start: An epoch then takes the new examples and as many of the others.
+        warm_start: An epoch then takes the new examples and --replay times as many others.
     """
 
     def __init__(
@@ -54,8 +54,9 @@ class BatchPlan:
         if warm_start:
             is_new = np.isin(np.arange(len(classes)), warm_start.new_rows)
             share = self._chances[is_new].sum() / self._chances[~is_new].sum()
-            self._chances[~is_new] *= min(1, share)
-            self.epochs = warm_start.best_epoch or math.ceil(self.epochs / 2)
+            self._chances[~is_new] *= min(1, settings.replay * share)
+            old_share = settings.replay / (settings.replay + 1)
+            self.epochs = warm_start.best_epoch or math.ceil(self.epochs * old_share)
         self._epoch_size = round(self._chances.sum())
         self.steps_per_epoch = math.ceil(self._epoch_size / settings.batch_size)
         self.steps = self.steps_per_epoch * self.epochs
