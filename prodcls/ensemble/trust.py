@@ -6,7 +6,7 @@ get a high one. The members' evidence shows it, and scales the confidence:
     trust = limit[class] * sigmoid(intercept + slopes @ signals) * product over signals of gate(z)
 
 `z` is how far a signal lies from those of the class's held-out products, in their standard
-deviations. The gates need no example of a stranger, which a shop's labels do not have.
+deviations. This needs no real example of a stranger, which a shop's labels do not have.
 """
 
 import dataclasses
@@ -22,7 +22,13 @@ _GATE_STEEPNESS = 3.0
 # A class's mean and variance start from those of all classes, as if from this many products.
 _PRIOR_PRODUCTS_FOR_MEAN = 1
 _PRIOR_PRODUCTS_FOR_VARIANCE = 3
-_LEAST_DEVIATION = 0.05
+# The last job's signals differ a little from the folds', however alike a class's products are.
+_LEAST_RELATIVE_DEVIATION = 0.1
+_LEAST_DEVIATION = 0.003
+# Where held-out products give fewer mistakes than this, nothing would keep faint signals from being
+# trusted. The fit makes up the number with imagined ones, at this share of their class's signals.
+_FEWEST_MISTAKES = 10
+_STRANGER_SIGNAL_SHARE = 0.25
 # The rule of succession after one case. No held-out product can confirm such a class.
 _LIMIT_FOR_A_LONE_PRODUCT = 2 / 3
 # What is believed until the held-out products say otherwise, and how firmly.
@@ -70,7 +76,9 @@ class TrustModel:
         columns = np.stack(signals, axis=1).astype(np.float64)
         centre = columns.mean(axis=0)
         prior = (
-            _PRIOR_TOTAL_SLOPE / len(signals) / np.maximum(columns.std(axis=0), _LEAST_DEVIATION)
+            _PRIOR_TOTAL_SLOPE
+            / len(signals)
+            / np.maximum(columns.std(axis=0), _least_deviation(centre))
         )
 
         def model_of(parameters: np.ndarray) -> "TrustModel":
@@ -82,10 +90,15 @@ class TrustModel:
         start = np.r_[_PRIOR_TOLERANCE, _PRIOR_INTERCEPT, np.ones(len(signals))]
         pulls = np.r_[_TOLERANCE_PULL, _INTERCEPT_PULL, [_SLOPE_PULL] * len(signals)]
 
+        imagined_count = max(0, _FEWEST_MISTAKES - np.sum(~is_right))
+        faint = list(_STRANGER_SIGNAL_SHARE * np.array(means)[:, classes])
+
         def loss(parameters: np.ndarray) -> float:
-            trust = model_of(parameters)(list(columns.T), classes)
-            chance = np.clip(confidence * trust, 1e-6, 1 - 1e-6)
+            model = model_of(parameters)
+            chance = np.clip(confidence * model(list(columns.T), classes), 1e-6, 1 - 1e-6)
             likelihood = np.log(np.where(is_right, chance, 1 - chance)).sum()
+            imagined = np.minimum(confidence * model(faint, classes), 1 - 1e-6)
+            likelihood += imagined_count * np.log(1 - imagined).mean()
             return pulls @ (parameters - start) ** 2 - likelihood
 
         bounds = [(_PRIOR_TOLERANCE, _MOST_TOLERANCE), (-5, 10)] + [(0, 5)] * len(signals)
@@ -117,4 +130,8 @@ def _class_moments(
     squares = np.bincount(classes, (values - means[classes]) ** 2, class_count)
     squares += _PRIOR_PRODUCTS_FOR_VARIANCE * values.var()
     deviations = np.sqrt(squares / (counts + _PRIOR_PRODUCTS_FOR_VARIANCE))
-    return means, np.maximum(deviations, _LEAST_DEVIATION)
+    return means, np.maximum(deviations, _least_deviation(means))
+
+
+def _least_deviation(means: np.ndarray) -> np.ndarray:
+    return np.maximum(_LEAST_RELATIVE_DEVIATION * np.abs(means), _LEAST_DEVIATION)

@@ -4,6 +4,7 @@ import html
 import html.entities
 
 import tensorflow as tf
+import tensorflow_text
 
 from prodcls.data import text
 
@@ -36,7 +37,8 @@ class TextCleaner(tf.Module):
         marked = tf.strings.regex_replace(texts, text.ENTITY_PATTERN, rf"{_MARK}\0{_MARK}")
         parts = tf.strings.split(marked, _MARK)
         texts = tf.strings.reduce_join(parts.with_values(self._unescape(parts.values)), axis=1)
-        return tf.strings.strip(tf.strings.regex_replace(texts, _WHITE_SPACE, " "))
+        texts = tf.strings.strip(tf.strings.regex_replace(texts, _WHITE_SPACE, " "))
+        return tensorflow_text.normalize_utf8(texts, "NFC")  # As the reader then does.
 
     def _unescape(self, parts: tf.Tensor) -> tf.Tensor:
         named = self._entities.lookup(parts)

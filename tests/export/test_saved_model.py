@@ -145,3 +145,7 @@ def test_a_checkpoint_is_in_googles_layout_and_loads_with_equal_outputs(blended_
     outputs = [load_backbone(find_encoder(str(f))).encode(TOKENS, Mode()).pooled for f in folders]
     np.testing.assert_array_equal(*outputs)
     assert "not empty" in refusal("export", **flags)
+
+
+def test_the_graph_composes_accents_as_the_reader_does():
+    assert TextCleaner().plain_text(tf.constant(["Cafe\u0301"]))[0].numpy().decode() == "Caf\u00e9"

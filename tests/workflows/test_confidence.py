@@ -108,7 +108,9 @@ def test_a_product_in_several_categories_is_right_in_any(tmp_path):
 
 
 def test_labels_that_cannot_vouch_fill_nothing_and_say_what_a_threshold_would(tmp_path):
-    source = CONFIDENCE_CASES / "shopify_small_overconfident.csv"
+    table = read_csv(CONFIDENCE_CASES / "shopify_small_overconfident.csv")
+    table.loc[len(table)] = ["new", "Wren Lily Ring (Gold)", table["Body (HTML)"][0], ""]
+    table.to_csv(source := tmp_path / "shop.csv", index=False)
     model = {"model_dir": tmp_path / "m"}
     assert "cannot vouch" in ok("train", recipe="lexical", train=source, **model).out
     flags = {"input": source, "output": tmp_path / "filled.csv", "fill": True, **model}

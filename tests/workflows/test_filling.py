@@ -20,7 +20,7 @@ def fill(model, source, whole_file=True, **flags):
         output=output,
         fill=True,
         whole_file=whole_file,
-        **flags,
+        **{"min_confidence": 0.7} | flags,  # The sample is too small to vouch for a threshold.
     )
     return output
 
@@ -102,7 +102,12 @@ def test_a_formula_is_not_written_over(lexical_model, tmp_path):
     for row in (["name", "description", "category"], [*SURE, '=IF(TRUE,"")']):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
-    flags = {"input": tmp_path / "a.xlsx", "output": tmp_path / "b.xlsx", "fill": True}
+    flags = {
+        "input": tmp_path / "a.xlsx",
+        "output": tmp_path / "b.xlsx",
+        "fill": True,
+        "min_confidence": 0.7,
+    }
     assert "row 2: the category is a formula" in refusal(
         "predict", model_dir=lexical_model, **flags
     )
