@@ -28,7 +28,7 @@ _LEAST_DEVIATION = 0.003
 # Where held-out products give fewer mistakes than this, nothing would keep faint signals from being
 # trusted. The fit makes up the number with imagined ones, at this share of their class's signals.
 _FEWEST_MISTAKES = 10
-_STRANGER_SIGNAL_SHARE = 0.25
+_STRANGER_SIGNAL_SHARE = 0.5
 # The rule of succession after one case. No held-out product can confirm such a class.
 _LIMIT_FOR_A_LONE_PRODUCT = 2 / 3
 # What is believed until the held-out products say otherwise, and how firmly.

@@ -19,7 +19,7 @@ def test_a_signal_is_compared_with_those_of_its_own_class():
     model = TrustModel.fit(
         [signal], classes, np.full(400, 0.99), np.ones(400, bool), np.r_[9, 9, 1]
     )
-    tight, loose, lone = model([np.array([0.6, 0.6, 2])], np.arange(3))
+    tight, loose, lone = model([np.array([0.5, 0.5, 2])], np.arange(3))
     assert (tight < 0.01, loose > 0.95, lone) == (True, True, pytest.approx(2 / 3, abs=0.01))
 
 

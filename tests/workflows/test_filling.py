@@ -140,7 +140,14 @@ def test_by_default_only_changed_products_are_written(lexical_model, tmp_path):
     ]
     source = write_csv(tmp_path / "a.csv", rows)
     output = tmp_path / "b.csv"
-    result = ok("predict", model_dir=lexical_model, input=source, output=output, fill=True)
+    result = ok(
+        "predict",
+        model_dir=lexical_model,
+        input=source,
+        output=output,
+        fill=True,
+        min_confidence=0.7,
+    )
     assert output.read_text() == f"ID,Categories\n2,{' > '.join(SPEAKERS)}\n"
     assert "Update existing products" in result.out
     assert "1 sure product left because the importer could not find" in result.out
@@ -151,7 +158,14 @@ def test_a_path_too_deep_for_the_columns_is_left_for_review(lexical_model, tmp_p
     rows = [["id", "name", "description", "category", "subcategory"], [1, *SURE, "", ""]]
     source = write_csv(tmp_path / "a.csv", rows)
     output = tmp_path / "b.csv"
-    result = ok("predict", model_dir=lexical_model, input=source, output=output, fill=True)
+    result = ok(
+        "predict",
+        model_dir=lexical_model,
+        input=source,
+        output=output,
+        fill=True,
+        min_confidence=0.7,
+    )
     assert "has 3 levels, and the file has 2 columns" in result.out
     assert output.read_text() == "id,name,category,subcategory\n"
     assert list(read_csv(tmp_path / "b_review.csv")["candidate_1"]) == [" > ".join(SPEAKERS)]
