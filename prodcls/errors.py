@@ -10,4 +10,4 @@ class JobError(RuntimeError):
 
 
 class NewerFormatError(UserError):
-    """A stored file comes from a later release. Unlike a damaged one, it is not to be replaced."""
+    """A stored file comes from a later release, and so is not to be called damaged."""

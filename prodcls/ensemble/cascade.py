@@ -9,11 +9,13 @@ from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.evaluation.confidence import operating_point
 from prodcls.taxonomy import Taxonomy
 
 _THRESHOLDS = (0.9, 0.93, 0.95, 0.97, 0.99)
 _FEWEST_PRODUCTS = 200
 _MOST_CHANGED_SHARE = 0.002
+_MOST_LOST_FILLS = 0.01  # As a share of all products.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,11 +42,22 @@ class Cascade:
 def fit_cascade(
     member: str, held_out: Mapping[str, Probabilities], labels: HeldOutLabels, blended: Prediction
 ) -> Cascade | None:
-    """Takes the lowest threshold above which the blend hardly ever gave another answer."""
+    """Takes the lowest threshold at which the cascade hardly changes answers, or fills fewer."""
     merger = Merger.calibrate("blend", blended.taxonomy, {member: held_out[member]}, labels)
     alone = merger.merge(blended.taxonomy, held_out)
+    least_filled = _filled_share(blended.confidence, blended.classes, labels) - _MOST_LOST_FILLS
     for threshold in _THRESHOLDS:
-        is_changed = (alone.classes != blended.classes)[alone.confidence >= threshold]
-        if len(is_changed) >= _FEWEST_PRODUCTS and np.mean(is_changed) <= _MOST_CHANGED_SHARE:
+        is_alone = alone.confidence >= threshold
+        is_changed = (alone.classes != blended.classes)[is_alone]
+        if len(is_changed) < _FEWEST_PRODUCTS or np.mean(is_changed) > _MOST_CHANGED_SHARE:
+            continue
+        confidence = np.where(is_alone, alone.confidence, blended.confidence)
+        classes = np.where(is_alone, alone.classes, blended.classes)
+        if _filled_share(confidence, classes, labels) >= least_filled:
             return Cascade(merger, threshold)
     return None
+
+
+def _filled_share(confidence: np.ndarray, classes: np.ndarray, labels: HeldOutLabels) -> float:
+    point = operating_point(confidence, labels.is_right(classes))
+    return point.coverage if point else 0.0

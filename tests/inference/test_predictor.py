@@ -100,6 +100,20 @@ def test_a_cascade_needs_many_products_on_which_the_blend_agrees(products, overr
     assert (cascade and cascade.threshold) == threshold
 
 
+def test_a_cascade_must_not_cost_fills():
+    """The first member is sure of some wrong answers, which the blend shares but doubts."""
+    taxonomy, classes = Taxonomy([("a",), ("b",)]), np.arange(1000) % 2
+    answers = np.where(np.arange(1000) < 60, 1 - classes, classes)
+    sure = (np.eye(2)[answers] * 0.98 + 0.01).astype(np.float32)
+    held_out = {"lexical": Probabilities(sure, np.ones(1000))}
+    labels = HeldOutLabels(classes, [[]] * 1000, np.ones(1000, bool), np.bincount(classes))
+    doubting = Prediction(taxonomy, sure, answers, np.where(answers == classes, 1, 0.3))
+    assert fit_cascade("lexical", held_out, labels, doubting) is None
+    assert fit_cascade(
+        "lexical", held_out, labels, Prediction(taxonomy, sure, answers, np.ones(1000))
+    )
+
+
 def test_an_answer_does_not_depend_on_its_neighbours(with_cascade, tmp_path, monkeypatch):
     model, source = with_cascade
     together = predicted(model, source, tmp_path / "a.csv")
