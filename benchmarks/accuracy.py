@@ -14,7 +14,7 @@ from prodcls.data.catalogue import read_catalogue
 from prodcls.data.folds import assign_folds
 from prodcls.data.labels import read_predictions
 from prodcls.data.variants import variant_groups
-from prodcls.evaluation.confidence import calibration_error, operating_point
+from prodcls.evaluation.confidence import calibration_error
 from prodcls.evaluation.metrics import Comparison, interval
 from prodcls.taxonomy import CategoryPath, Taxonomy
 
@@ -53,10 +53,9 @@ def train_and_predict(
     table = pd.read_csv(output, dtype={"id": str}).set_index("id")
     confidence = table["confidence"][gold["id"]].to_numpy()
     is_right = np.array([a == b for a, b in zip(predicted, gold["path"], strict=True)])
-    point = operating_point(confidence, is_right)
     row: Row = {
         "calibration error": round(calibration_error(confidence, is_right), 3),
-        "placed at 95%": f"{point.coverage:.1%}" if point else "none",
+        "placed at 95%": f"{common.best_in_hindsight(confidence, is_right) / len(gold):.1%}",
         "MB": round(sum(f.stat().st_size for f in folder.rglob("*") if f.is_file()) / 1e6),
     }
     if is_new:

@@ -12,11 +12,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import psutil
 
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
+from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.recipes import recipe_settings
 from prodcls.runs.layout import FolderKind, RunDir
 from prodcls.runs.run import Run
@@ -99,3 +101,10 @@ def prodcls(command: str, **flags: object) -> Cost:
 
 def show(title: str, rows: list[dict[str, object]]) -> None:
     print(f"\n{title}\n{pd.DataFrame(rows).to_string(index=False, na_rep='')}", flush=True)
+
+
+def best_in_hindsight(confidence: np.ndarray, is_right: np.ndarray) -> int:
+    """The most products that any threshold places with 95% of them right."""
+    by_confidence = pd.Series(is_right).groupby(confidence).agg(["sum", "size"])[::-1].cumsum()
+    is_enough = by_confidence["sum"] >= TARGET_ACCURACY * by_confidence["size"]
+    return int(by_confidence["size"][is_enough].max()) if is_enough.any() else 0

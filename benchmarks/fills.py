@@ -16,7 +16,6 @@ from prodcls.config import ReadOptions, Resources
 from prodcls.data.catalogue import Catalogue, gather
 from prodcls.data.reader import ProductReader
 from prodcls.errors import UserError
-from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.runs.layout import RunDir
@@ -67,13 +66,6 @@ def fill(source: Catalogue, training: pd.DataFrame, new: pd.DataFrame, recipe: s
     )
 
 
-def best_in_hindsight(answers: pd.DataFrame) -> int:
-    """The most products that any threshold fills with 95% of them right."""
-    by_confidence = answers.groupby("confidence")["is_right"].agg(["sum", "size"])[::-1].cumsum()
-    is_enough = by_confidence["sum"] >= TARGET_ACCURACY * by_confidence["size"]
-    return int(by_confidence["size"][is_enough].max()) if is_enough.any() else 0
-
-
 def measure(files: dict[str, Catalogue], name: str, seed: int, recipe: str) -> dict[str, object]:
     rng = np.random.default_rng(seed)
     products = files[name].labelled
@@ -85,8 +77,9 @@ def measure(files: dict[str, Catalogue], name: str, seed: int, recipe: str) -> d
 
     answers = fill(files[name], training, pd.concat([new, strangers], ignore_index=True), recipe)
     own = answers[: len(new)]
+    best = common.best_in_hindsight(own["confidence"].to_numpy(), own["is_right"].to_numpy())
     foreign = answers[len(new) :]
-    row = {"file": name, "seed": seed, "products": len(own), "hindsight": best_in_hindsight(own)}
+    row = {"file": name, "seed": seed, "products": len(own), "hindsight": best}
     row |= {"filled": own["is_filled"].sum(), "right": own["is_right"][own["is_filled"]].sum()}
     row |= {"strangers": len(foreign), "strangers filled": foreign["is_filled"].sum()}
 
@@ -116,7 +109,7 @@ def with_shares(counts: pd.DataFrame) -> pd.DataFrame:
 @libraries_set_up()
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--seeds", default="0,1,2")
+    parser.add_argument("--seeds", default="3,4,5")
     parser.add_argument("--recipe", default="default")
     flags = parser.parse_args()
     logging.getLogger("prodcls").setLevel(logging.ERROR)

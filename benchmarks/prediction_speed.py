@@ -14,6 +14,7 @@ from benchmarks import common, generated, onnx_peer
 from prodcls import ProductClassifier
 from prodcls.evaluation.confidence import calibration_error
 from prodcls.evaluation.metrics import score_paths
+from prodcls.inference.predictor import Predictor
 from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.taxonomy import SEPARATOR
@@ -43,6 +44,9 @@ def quality(folder: RunDir, products: pd.DataFrame, exact: bool) -> dict[str, ob
     table = model.predict_table(products[["name", "description"]])
     paths = [tuple(category.split(SEPARATOR)) for category in table["category"]]
     is_right = np.array([a == b for a, b in zip(paths, products["path"], strict=True)])
+    confidence = table["confidence"].to_numpy()
+    point = Predictor(folder, exact).assurance.point
+    is_filled = confidence >= (point.threshold if point else np.inf)
     waits = []
     for row in range(_LATENCY_PRODUCTS):
         product = products[["name", "description"]][row : row + 1]
@@ -52,7 +56,10 @@ def quality(folder: RunDir, products: pd.DataFrame, exact: bool) -> dict[str, ob
     return {
         "path": "exact" if exact else "default",
         "F1": round(100 * score_paths(products["path"], paths).mean_weighted_f1, 2),
-        "calibration error": round(calibration_error(table["confidence"].to_numpy(), is_right), 3),
+        "calibration error": round(calibration_error(confidence, is_right), 3),
+        "filled": f"{is_filled.mean():.1%}",
+        "of those right": f"{is_right[is_filled].mean():.1%}",
+        "in hindsight": f"{common.best_in_hindsight(confidence, is_right) / len(table):.1%}",
         "one product, median ms": round(statistics.median(waits), 1),
         "95th percentile": round(np.percentile(waits, 95), 1),
     }

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import optimize, special
 
 TARGET_ACCURACY = 0.95
 _BINS = 10
@@ -16,6 +17,11 @@ _LOWEST_THRESHOLD = 0.5
 # A small sample says little of how many new products will be doubtful, so none of those count.
 _SMALL_SAMPLE = 1000
 _LOWEST_THRESHOLD_ON_FEW = 0.8
+# The fitted curve is not believed where the products themselves fall this far short of it.
+_LEAST_COUNTED_ACCURACY = 0.93
+_LEAST_FITTED_CONFIDENCE = 0.3  # Below it lie the products that a gate stopped, right or wrong.
+_INTERCEPT_PULL = 0.1
+_CLIP = 1e-3
 _OFFERED_THRESHOLDS = (0.9, 0.7, 0.5)
 
 
@@ -49,14 +55,12 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     )
 
 
-def coverage_curve(
-    confidence: np.ndarray, right: np.ndarray, least_placed: int = _LEAST_PLACED
-) -> list[OperatingPoint]:
+def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[OperatingPoint]:
     """A point for each threshold in hundredths, from 0 up, that places enough products."""
     points = []
     for threshold in np.arange(101) / 100:
         placed = confidence >= threshold
-        if placed.sum() >= least_placed:
+        if placed.sum() >= _LEAST_PLACED:
             accuracy = float(right[placed].mean())
             points.append(OperatingPoint(float(threshold), float(placed.mean()), accuracy))
     return points
@@ -65,16 +69,39 @@ def coverage_curve(
 def operating_point(confidence: np.ndarray, right: np.ndarray) -> OperatingPoint | None:
     """Returns the lowest threshold at which new products should be 95% right, if there is one.
 
-    The next product is counted as one more mistake, as in conformal risk control. That allows for
-    a small sample: 19 products must be placed with no mistake, 39 with one, and so on.
+    In a small sample a few mistakes more or less would move a threshold far, so there accuracy is
+    read from a curve that is fitted through them. The next product then counts as one more
+    mistake, as in conformal risk control, so it takes 20 products at the least.
     """
+    chances = _fitted_chances(confidence, right)
     lowest = _LOWEST_THRESHOLD_ON_FEW if len(right) < _SMALL_SAMPLE else _LOWEST_THRESHOLD
-    for point in coverage_curve(confidence, right, least_placed=1):
-        placed = round(point.coverage * len(right))
-        is_enough = round(point.accuracy * placed) / (placed + 1) >= TARGET_ACCURACY
-        if is_enough and point.threshold >= lowest:
-            return point
+    for counted in coverage_curve(confidence, right):
+        is_placed = confidence >= counted.threshold
+        placed = int(is_placed.sum())
+        accuracy = counted.accuracy if placed >= _SMALL_SAMPLE else float(chances[is_placed].mean())
+        is_enough = accuracy * placed / (placed + 1) >= TARGET_ACCURACY
+        if (
+            counted.threshold >= lowest
+            and is_enough
+            and counted.accuracy >= _LEAST_COUNTED_ACCURACY
+        ):
+            return dataclasses.replace(counted, accuracy=accuracy)
     return None
+
+
+def _fitted_chances(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Platt scaling, drawn towards leaving the confidence as it is."""
+    logits = special.logit(np.clip(confidence, _CLIP, 1 - _CLIP))
+    is_fitted = confidence >= _LEAST_FITTED_CONFIDENCE
+    signs = np.where(right[is_fitted], 1, -1)
+
+    def loss(line: np.ndarray) -> float:
+        slope, intercept = line
+        pull = (slope - 1) ** 2 + _INTERCEPT_PULL * intercept**2
+        return pull - special.log_expit(signs * (slope * logits[is_fitted] + intercept)).sum()
+
+    slope, intercept = optimize.minimize(loss, [1.0, 0.0]).x
+    return special.expit(slope * logits + intercept)
 
 
 @dataclasses.dataclass(frozen=True)

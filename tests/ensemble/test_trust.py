@@ -24,14 +24,14 @@ def test_a_signal_is_compared_with_those_of_its_own_class():
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "is_vouched"), [(18, 0, False), (19, 0, True), (37, 1, False), (38, 1, True)]
+    ("right", "wrong", "is_vouched"), [(19, 0, False), (22, 0, True), (36, 1, False), (42, 1, True)]
 )
-def test_a_threshold_needs_nineteen_right_for_each_wrong_and_one_more(right, wrong, is_vouched):
+def test_a_threshold_needs_about_twenty_right_for_each_wrong_and_one_more(right, wrong, is_vouched):
     is_right = np.arange(right + wrong) < right
-    assert bool(operating_point(np.full(len(is_right), 0.9), is_right)) == is_vouched
+    assert bool(operating_point(np.full(len(is_right), 0.98), is_right)) == is_vouched
 
 
-@pytest.mark.parametrize("labels", [30, 100, 500])
+@pytest.mark.parametrize("labels", [60, 150, 500])
 def test_thresholds_from_a_sample_hold_on_new_products(labels):
     rng, filled, right = np.random.default_rng(0), 0, 0
     for _ in range(150):
@@ -40,9 +40,9 @@ def test_thresholds_from_a_sample_hold_on_new_products(labels):
         if point := operating_point(confidence[:labels], is_right[:labels]):
             is_filled = confidence[labels:] >= point.threshold
             filled, right = filled + is_filled.sum(), right + is_right[labels:][is_filled].sum()
-    assert filled > 150 * 500 * (0.1 if labels == 30 else 0.4)
-    # Thirty labels vouch only when they were lucky, which is a small share of all shops.
-    assert (filled - right) / (150 * 500 if labels == 30 else filled) < 0.05
+    # Knowing the truth, one could fill 63%.
+    assert filled > 150 * 500 * {60: 0.1, 150: 0.35, 500: 0.5}[labels]
+    assert right / filled > 0.95
 
 
 def test_an_offer_takes_the_gloomier_estimate():

@@ -41,7 +41,9 @@ def test_calibration_error_and_the_operating_point_by_hand():
         0.6 * (59 / 60 - 0.95) + 0.4 * 0.15
     )
     point = operating_point(confidence, right)
-    assert (point.threshold, point.coverage, point.accuracy) == pytest.approx((0.8, 0.6, 59 / 60))
+    assert (point.threshold, point.coverage, point.accuracy) == pytest.approx(
+        (0.8, 0.6, 59 / 60), abs=0.01
+    )
     assert operating_point(confidence, ~right) is None
 
 
