@@ -1,4 +1,6 @@
-"""BERT-Base's outputs beside Hugging Face's PyTorch model, and tokens beside Google's tokenizer."""
+"""An encoder's outputs beside Hugging Face's PyTorch model, and its tokens beside the original's."""
+
+import operator
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from benchmarks import common
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_unlabelled
 from prodcls.data.columns import Columns
+from prodcls.pretrained import vocabularies
 from prodcls.pretrained.backbone import Mode
 from prodcls.pretrained.hub import find_encoder
 from prodcls.pretrained.tokenizer import Tokenizer
@@ -26,19 +29,29 @@ def main() -> None:
     pretrained = find_encoder(flags.encoder)
     tokenizer = Tokenizer(pretrained, "pair", 200)
 
-    # Model Garden ships the tokenizer of google-research/bert.
-    google = FullTokenizer(str(pretrained.folder / "vocab.txt"), pretrained.lower_case)
     texts = [*products["name"], *products["description"]]
-    pairs = zip(texts, tokenizer.pieces.split(texts).to_list(), strict=True)
-    same = sum(google.convert_tokens_to_ids(google.tokenize(text)) == ids for text, ids in pairs)
+    if pretrained.format == vocabularies.BERT:
+        # Model Garden ships the tokenizer of google-research/bert.
+        google = FullTokenizer(str(pretrained.folder / "vocab.txt"), pretrained.lower_case)
+        their_ids = [google.convert_tokens_to_ids(google.tokenize(text)) for text in texts]
+    else:
+        original = transformers.AutoTokenizer.from_pretrained(flags.encoder)
+        their_ids = original(texts, add_special_tokens=False)["input_ids"]
+    same = sum(map(operator.eq, their_ids, tokenizer.pieces.split(texts).to_list()))
     print(f"Token ids equal on {same:,} of {len(texts):,} texts: {same / len(texts):.3%}")
 
     tokens = tokenizer(products.sample(32, random_state=0)).pad(np.arange(32))
     ours = load_backbone(pretrained).encode(tokens, Mode())
     words, types, mask = (torch.tensor(part).long() for part in tokens)
     with torch.no_grad():
-        model = transformers.BertModel.from_pretrained(pretrained.folder, dtype=torch.float32)
-        theirs = model.eval()(words, mask, types, output_hidden_states=True)
+        model = transformers.AutoModel.from_pretrained(pretrained.folder, dtype=torch.float32)
+        theirs = model.eval()(
+            # Some models tell padding by its id, when they number the positions.
+            input_ids=words.where(mask > 0, model.config.pad_token_id),
+            attention_mask=mask,
+            token_type_ids=types,
+            output_hidden_states=True,
+        )
     compared = {
         "[CLS] of every layer": (ours.class_tokens, torch.stack(theirs.hidden_states[1:])[:, :, 0]),
         "every token of the last layer": (

@@ -107,6 +107,10 @@ class Packing:
         position = self.places[:, 1:]
         self._from_heads = (product * heads + head) * tf.shape(mask)[1] + position
 
+    def length(self, x: tf.Tensor) -> tf.Tensor:
+        """Returns the number of positions in the batch whose tokens `x` holds."""
+        return tf.shape(self._mask)[1]
+
     def split(self, x: tf.Tensor) -> tf.Tensor:
         """[tokens, width] -> [batch, heads, length, head width]; one gather pads and transposes."""
         return tf.gather(tf.reshape(x, [-1, self._width // self._heads]), self._to_heads)

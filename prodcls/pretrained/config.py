@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 ACTIVATION_NAMES = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu")
@@ -17,16 +16,11 @@ class EncoderConfig(abc.ABC):
         supported: For keys that change the computation, the values that the backbone implements.
             The first is the default.
         hub_prefix: What the names of its weights start with, in a model that also has a head.
-        tokenizer_classes: The values of `tokenizer_class` on the hub that mean its tokenizer.
-        special_tokens: Tokens that its vocabulary must have.
     """
 
     model_type: ClassVar[str]
     supported: ClassVar[dict[str, tuple[Any, ...]]]
     hub_prefix: ClassVar[str]
-    vocabulary_file: ClassVar[str]
-    tokenizer_classes: ClassVar[tuple[str, ...]]
-    special_tokens: ClassVar[tuple[str, ...]]
 
     vocab_size: int
 
@@ -44,10 +38,6 @@ class EncoderConfig(abc.ABC):
     def max_tokens(self) -> int | None:
         """The longest input, if there is a limit."""
         return None
-
-    @abc.abstractmethod
-    def read_vocabulary(self, path: Path) -> tuple[str, ...]:
-        """Returns the tokens of a vocabulary file, in the order of their ids."""
 
     @staticmethod
     def from_tf1_keys(tf1_config: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from prodcls.errors import UserError
 from prodcls.pretrained.config import EncoderConfig, Weight
 from prodcls.pretrained.families import FAMILIES, Family
 from prodcls.pretrained.torch_file import read_torch_file
+from prodcls.pretrained.vocabularies import VocabularyFormat
 
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -21,7 +22,7 @@ TORCH_FILE = "pytorch_model.bin"
 # These names leave the kind of tokenizer to the vocabulary file.
 _GENERIC_TOKENIZERS = ("", "PreTrainedTokenizer", "TokenizersBackend")
 _LAYOUTS = (
-    f"An encoder needs vocab.txt or spiece.model, and either {CONFIG} with {SAFETENSORS} or "
+    f"An encoder needs its vocabulary, and either {CONFIG} with {SAFETENSORS} or "
     f"{TORCH_FILE}, or the files of a TF1 release such as bert_config.json and bert_model.ckpt."
 )
 
@@ -41,12 +42,14 @@ class Pretrained:
     """A folder that holds an encoder, in the hub's layout or in its TF1 release's.
 
     Attributes:
+        format: Its kind of tokenizer.
         vocabulary: The tokens, in the order of their ids.
-        vocabulary_file: The content of `vocab.txt` or `spiece.model`.
+        vocabulary_file: The content of the format's file.
     """
 
     folder: Path
     config: EncoderConfig
+    format: VocabularyFormat
     vocabulary: tuple[str, ...]
     vocabulary_file: bytes
     lower_case: bool
@@ -119,24 +122,32 @@ def open_encoder(folder: Path, name: str = "") -> Pretrained:
 def describe_encoder(folder: Path, name: str = "") -> Pretrained:
     """Reads and checks the configuration and the tokenizer. The weights need not be there yet."""
     config = read_config(folder, name)
-    has_settings = (folder / TOKENIZER_CONFIG).exists()
-    settings = _read_json(folder / TOKENIZER_CONFIG) if has_settings else {}
-    tokenizer = str(settings.get("tokenizer_class") or "").removesuffix("Fast")
-    if tokenizer not in (*config.tokenizer_classes, *_GENERIC_TOKENIZERS):
+    formats = possible_formats(folder, config, name)
+    found = next((format for format in formats if (folder / format.file).exists()), None)
+    if found is None:
         raise UserError(
-            f"{name or folder} is not supported: its tokenizer is {tokenizer}, and prodcls reads "
-            f"a {config.model_type} model with {config.tokenizer_classes[0]}."
+            f"{name or folder} has no {formats[0].file}, so its tokenizer is not the "
+            f"{formats[0].hub_classes[0]} that prodcls reads. {_LAYOUTS}"
         )
-    source = folder / config.vocabulary_file
-    if not source.exists():
-        raise UserError(
-            f"{name or folder} has no {source.name}, so its tokenizer is not the "
-            f"{config.tokenizer_classes[0]} that prodcls reads. {_LAYOUTS}"
-        )
-    tokens = config.read_vocabulary(source)
-    if len(tokens) > config.vocab_size or not set(tokens) >= set(config.special_tokens):
+    source = folder / found.file
+    tokens = found.read(source)
+    if len(tokens) > config.vocab_size or not set(tokens) >= set(found.special_tokens):
         raise UserError(f"{source} is not the vocabulary of the encoder beside it.")
-    return Pretrained(folder, config, tokens, source.read_bytes(), _is_uncased(settings, tokens))
+    is_uncased = _is_uncased(read_optional_json(folder / TOKENIZER_CONFIG), tokens)
+    return Pretrained(folder, config, found, tokens, source.read_bytes(), is_uncased)
+
+
+def possible_formats(folder: Path, config: EncoderConfig, name: str = "") -> list[VocabularyFormat]:
+    """Returns the family's tokenizers that the tokenizer's settings allow, or refuses them."""
+    settings = read_optional_json(folder / TOKENIZER_CONFIG)
+    tokenizer = str(settings.get("tokenizer_class") or "").removesuffix("Fast")
+    known = FAMILIES[config.model_type].formats
+    if formats := [f for f in known if tokenizer in (*f.hub_classes, *_GENERIC_TOKENIZERS)]:
+        return formats
+    raise UserError(
+        f"{name or folder} is not supported: its tokenizer is {tokenizer}, and prodcls reads a "
+        f"{config.model_type} model with {' or '.join(f.hub_classes[0] for f in known)}."
+    )
 
 
 def read_config(folder: Path, name: str = "") -> EncoderConfig:
@@ -170,6 +181,11 @@ def shard_names(folder: Path) -> list[str]:
     if not (folder / SHARD_INDEX).exists():
         return []
     return sorted(set(_read_json(folder / SHARD_INDEX).get("weight_map", {}).values()))
+
+
+def read_optional_json(path: Path) -> Any:
+    """Returns a JSON file's content, or an empty dictionary if there is no such file."""
+    return _read_json(path) if path.exists() else {}
 
 
 def _read_json(path: Path) -> dict[str, Any]:

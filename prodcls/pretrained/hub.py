@@ -9,7 +9,9 @@ from pathlib import Path
 
 from prodcls.errors import UserError
 from prodcls.pretrained import folder as files
+from prodcls.pretrained import sentence
 from prodcls.pretrained.folder import Pretrained
+from prodcls.pretrained.sentence import SentenceSettings
 
 # The hub answers 404 for a file that it lacks, and mirrors on object stores answer 403.
 _ABSENT_STATUSES = (403, 404)
@@ -19,6 +21,22 @@ def find_encoder(name: str) -> Pretrained:
     """Opens a folder, or downloads the hub model `NAME` or `NAME@REVISION`."""
     folder = Path(name).expanduser()
     return files.open_encoder(folder) if folder.is_dir() else _download(name)
+
+
+def find_sentence_encoder(name: str) -> tuple[Pretrained, SentenceSettings]:
+    """Does what `find_encoder` does, and also reads how the encoder makes a text's vector."""
+    pretrained = find_encoder(name)
+    is_on_hub = not Path(name).expanduser().is_dir()
+    if is_on_hub and not (pretrained.folder / sentence.FILES[-1]).exists():
+        _download_sentence_settings(name)
+    return pretrained, SentenceSettings.read(pretrained.folder, name)
+
+
+@functools.cache
+def _download_sentence_settings(name: str) -> None:
+    model = _HubModel(name, files.CONFIG)
+    for file in sentence.FILES:
+        model.fetch(file)
 
 
 def pin_encoder(name: str) -> str:
@@ -37,7 +55,9 @@ def _download(name: str) -> Pretrained:
         return files.open_encoder(model.folder)  # The cache holds it all.
     config = files.read_config(model.folder, name)
     model.fetch(files.TOKENIZER_CONFIG)
-    model.fetch(config.vocabulary_file)
+    for format in files.possible_formats(model.folder, config, name):
+        if model.fetch(format.file):
+            break
     files.describe_encoder(model.folder, name)
     if not model.fetch(files.SAFETENSORS):
         if model.fetch(files.SHARD_INDEX):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 import tensorflow_text as text
+from typing_extensions import override
 
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.pretrained.backbone import Tokens
@@ -55,6 +56,25 @@ class Subwords(abc.ABC):
     def special_token_count(self, segments: int) -> int:
         """Returns how many tokens `frame` adds to that many segments."""
         return segments + 1
+
+
+class FairseqFraming(Subwords):
+    """Frames a pair as `<s> A </s> </s> B </s>`, with one token type, padded on the right."""
+
+    pads_left = False
+    _cls: int
+    _sep: int
+
+    @override
+    def frame(self, segments: list[tf.RaggedTensor]) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        first, *second = segments
+        parts = [first, first[:, :0], *second] if second else segments
+        words, _ = text.combine_segments(parts, self._cls, self._sep)
+        return words, tf.zeros_like(words)
+
+    @override
+    def special_token_count(self, segments: int) -> int:
+        return 2 * segments
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,7 +128,7 @@ class Tokenizer:
     """
 
     def __init__(self, pretrained: Pretrained, input_mode: str, max_length: int) -> None:
-        self.pieces: Subwords = pkgutil.resolve_name(pretrained.family.tokenizer)(pretrained)
+        self.pieces: Subwords = pkgutil.resolve_name(pretrained.format.subwords)(pretrained)
         max_length = min(max_length, pretrained.config.max_tokens or max_length)
         self._input_mode = input_mode
         self._max_length = max_length

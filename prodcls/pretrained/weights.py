@@ -150,6 +150,6 @@ def _save_description(source: Pretrained, config_path: Path, config: dict[str, o
     for name, content in {
         config_path.name: json.dumps(config, indent=1).encode(),
         files.TOKENIZER_CONFIG: json.dumps({"do_lower_case": source.lower_case}).encode(),
-        source.config.vocabulary_file: source.vocabulary_file,
+        source.format.file: source.vocabulary_file,
     }.items():
         atomic.write_bytes(config_path.with_name(name), content)

@@ -1,7 +1,6 @@
 """BERT's configuration."""
 
 import dataclasses
-from pathlib import Path
 from typing import ClassVar
 
 from typing_extensions import override
@@ -13,14 +12,10 @@ from prodcls.pretrained.config import ACTIVATION_NAMES, EncoderConfig
 class BertConfig(EncoderConfig):
     """The keys of BERT's configuration that decide its computation."""
 
-    model_type: ClassVar = "bert"
+    model_type: ClassVar[str] = "bert"
     supported: ClassVar = {"position_embedding_type": ("absolute",), "hidden_act": ACTIVATION_NAMES}
-    hub_prefix: ClassVar = "bert"
-    vocabulary_file: ClassVar = "vocab.txt"
-    tokenizer_classes: ClassVar = tuple(
-        f"{name}Tokenizer" for name in ("Bert", "DistilBert", "Electra", "MobileBert")
-    )
-    special_tokens: ClassVar = ("[UNK]", "[CLS]", "[SEP]")
+    hub_prefix: ClassVar[str] = "bert"
+    first_position: ClassVar[int] = 0  # The row of the position table for the first token.
 
     vocab_size: int
     hidden_size: int
@@ -45,9 +40,4 @@ class BertConfig(EncoderConfig):
     @property
     @override
     def max_tokens(self) -> int:
-        return self.max_position_embeddings
-
-    @override
-    def read_vocabulary(self, path: Path) -> tuple[str, ...]:
-        # Not splitlines(): some tokens are characters that it takes for line ends.
-        return tuple(path.read_text(encoding="utf-8").removesuffix("\n").split("\n"))
+        return self.max_position_embeddings - self.first_position

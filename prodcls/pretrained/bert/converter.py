@@ -17,7 +17,8 @@ def list_weights(config: BertConfig) -> Iterator[Weight]:
     }
     for name, rows in tables.items():
         hub_name = f"embeddings.{name}_embeddings.weight"
-        yield Weight(f"bert/embeddings/{name}_embeddings", (rows, width), hub_name, depth=0)
+        if rows:
+            yield Weight(f"bert/embeddings/{name}_embeddings", (rows, width), hub_name, depth=0)
     yield from layer_weights("bert/embeddings/LayerNorm", (width,), "embeddings.LayerNorm", 0)
     parts = {
         "attention/self/query": (width, width),

@@ -1,4 +1,4 @@
-"""BERT in LiteRT, with int8 matrix products."""
+"""BERT and its descendants in LiteRT, with int8 matrix products."""
 
 import contextlib
 import io
@@ -12,7 +12,7 @@ from typing_extensions import override
 
 from prodcls.native_logs import without_native_logs
 from prodcls.pretrained.backbone import Backbone, Encoded, Mode, Packing, Tokens
-from prodcls.pretrained.bert.backbone import BertBackbone
+from prodcls.pretrained.bert.backbone import BertBackbone, sum_embeddings
 from prodcls.pretrained.folder import Pretrained
 from prodcls.pretrained.weights import read_weights
 
@@ -26,6 +26,10 @@ class _OneProduct(Packing):
         self._heads = heads
         self._width = width
         self.score_bias = 0.0
+
+    @override
+    def length(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.shape(x)[0]
 
     @override
     def split(self, x: tf.Tensor) -> tf.Tensor:
@@ -66,8 +70,7 @@ class Int8Bert(Backbone):
 
     def __init__(self, pretrained: Pretrained, model: bytes) -> None:
         super().__init__(pretrained.config, {})
-        tables = {weight.name: value for weight, value in read_weights(pretrained, _TABLES)}
-        self._words, self._types, self._positions = (tables[name] for name in _TABLES)
+        self._tables = {weight.name: value for weight, value in read_weights(pretrained, _TABLES)}
         self._model = model
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         with without_native_logs(), self._interpreter() as first:
@@ -79,10 +82,12 @@ class Int8Bert(Backbone):
         config = backbone.config
         constants = {k: v.numpy() for k, v in backbone.variables.items() if k not in _TABLES}
         packing = _OneProduct(config.num_attention_heads, config.hidden_size)
+        # The family's own pass, with the two changes that the converter needs.
+        convertible = type("Convertible", (_Convertible, type(backbone)), {})
 
         @tf.function(input_signature=[tf.TensorSpec([None, config.hidden_size])], autograph=False)
         def encode(embedded: tf.Tensor) -> tf.Tensor:
-            encoded = _Convertible(config, constants).encode_embedded(
+            encoded = convertible(config, constants).encode_embedded(
                 embedded, packing, Mode(), True
             )
             return tf.concat([*encoded.class_tokens, encoded.pooled, encoded.sequence], axis=0)
@@ -106,8 +111,13 @@ class Int8Bert(Backbone):
     def encode(self, tokens: Tokens, mode: Mode, every_token: bool = True) -> Encoded:
         word_ids, type_ids, mask = map(np.asarray, tokens)
         batch, longest = mask.shape
-        embedded = self._words[word_ids] + self._types[type_ids % len(self._types)]
-        embedded += self._positions[:longest]
+        embedded = sum_embeddings(
+            self.config,
+            lambda table, ids: self._tables[table][ids],
+            word_ids,
+            type_ids,
+            np.arange(longest),
+        )
         layers = self.config.layer_count
         # Each layer's [CLS], then the pooler, then the last layer's tokens.
         outputs = np.zeros((batch, layers + 1 + longest, self.config.width), np.float32)

@@ -14,6 +14,8 @@ class WordPieces(Subwords):
     """Frames a pair as `[CLS] A [SEP] B [SEP]`, padded on the right."""
 
     pads_left = False
+    _class_token = "[CLS]"
+    _separator_token = "[SEP]"
 
     def __init__(self, pretrained: Pretrained) -> None:
         vocabulary = pretrained.vocabulary
@@ -21,8 +23,8 @@ class WordPieces(Subwords):
         self.splitter = text.FastWordpieceTokenizer(
             list(vocabulary), max_bytes_per_word=_LONGEST_WORD_BYTES, token_out_type=tf.int32
         )
-        self._cls = vocabulary.index("[CLS]")
-        self._sep = vocabulary.index("[SEP]")
+        self._cls = vocabulary.index(self._class_token)
+        self._sep = vocabulary.index(self._separator_token)
         self.letters = [token.removeprefix("##") for token in vocabulary]
         self.continues = [token.startswith("##") for token in vocabulary]
 

@@ -1,13 +1,10 @@
 """XLNet's configuration."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any, ClassVar
 
-import sentencepiece
 from typing_extensions import override
 
-from prodcls.errors import UserError
 from prodcls.pretrained.config import ACTIVATION_NAMES, EncoderConfig
 
 
@@ -24,9 +21,6 @@ class XLNetConfig(EncoderConfig):
         "ff_activation": ACTIVATION_NAMES,
     }
     hub_prefix: ClassVar = "transformer"
-    vocabulary_file: ClassVar = "spiece.model"
-    tokenizer_classes: ClassVar = ("XLNetTokenizer",)
-    special_tokens: ClassVar = ("<cls>", "<sep>")
 
     vocab_size: int
     d_model: int
@@ -51,14 +45,6 @@ class XLNetConfig(EncoderConfig):
     def d_head(self) -> int:
         """The width of one attention head."""
         return self.d_model // self.n_head
-
-    @override
-    def read_vocabulary(self, path: Path) -> tuple[str, ...]:
-        try:
-            model = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
-        except RuntimeError as error:
-            raise UserError(f"{path} is not a SentencePiece model.") from error
-        return tuple(map(model.id_to_piece, range(len(model))))
 
     @staticmethod
     @override
