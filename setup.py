@@ -44,12 +44,15 @@ setup(
         "numpy",
         "openpyxl>=3.1",
         "pandas>=2.2",
+        "platformdirs",
+        "py3langid",
         "pyarrow",
         "safetensors",
         "scikit-learn>=1.6",
         "scipy>=1.14",
         "sentencepiece",
         "setuptools<81",  # TensorBoard 2.20 imports pkg_resources.
+        "starlette>=0.49",
         "tensorboard~=2.20.0",
         "tensorflow~=2.20.0",
         "tensorflow-text~=2.20.0",
@@ -58,6 +61,7 @@ setup(
         "threadpoolctl",
         "tqdm",
         "typing_extensions>=4.5",
+        "uvicorn",
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]~=2.20.0"],

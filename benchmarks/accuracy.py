@@ -23,6 +23,9 @@ CATALOGUES = {
     "shopee": ("catalogues/shopee_multilingual.csv", ReadOptions()),
     "woocommerce": ("catalogues/woocommerce_export.csv", ReadOptions()),
     "amazon": ("amazon/2023_33_categories.jsonl", ReadOptions()),
+    "mercadona": ("catalogues/mercadona_es.csv.gz", ReadOptions()),
+    "bigbasket": ("catalogues/bigbasket.csv.gz", ReadOptions()),
+    "russian": ("catalogues/uhtt_ru.csv.gz", ReadOptions()),
 }
 Row = dict[str, object]
 
@@ -69,9 +72,9 @@ def compare(
     training = read_catalogue(train, ReadOptions()).labelled
     products = read_catalogue([gold], ReadOptions()).labelled
     answers = {}
-    for peer, learn in PEERS.items() if not more else ():
+    for peer in filter(None, flags.peers.split(",") if not more else ()):
         started = time.perf_counter()
-        predicted = learn(training, products)
+        predicted = PEERS[peer](training, products)
         answers[peer] = predicted, {"seconds": round(time.perf_counter() - started)}
     for recipe in flags.recipes.split(","):
         folder = flags.work / f"{name}_{Path(recipe).stem}"
@@ -89,8 +92,8 @@ def compare(
     return rows
 
 
-def compare_on_catalogue(flags: argparse.Namespace, name: str) -> list[Row]:
-    """Scores a third of the labelled products, with copies of one text on one side."""
+def split_catalogue(flags: argparse.Namespace, name: str) -> tuple[Path, Path]:
+    """Sets a third of the labelled products aside, with copies of one text on one side."""
     source, options = CATALOGUES[name]
     products = read_catalogue([flags.data / source], options).labelled
     classes = Taxonomy(products["path"]).class_numbers(products["path"])
@@ -99,6 +102,11 @@ def compare_on_catalogue(flags: argparse.Namespace, name: str) -> list[Row]:
     train, test = (flags.work / f"{name}_{part}.jsonl" for part in ("train", "test"))
     table[~is_scored].to_json(train, orient="records", lines=True)
     table[is_scored].to_json(test, orient="records", lines=True)
+    return train, test
+
+
+def compare_on_catalogue(flags: argparse.Namespace, name: str) -> list[Row]:
+    train, test = split_catalogue(flags, name)
     return compare(flags, name, [train], test, test)
 
 
@@ -108,10 +116,12 @@ def main() -> None:
         "part", choices=["validation", "test", "extra", "extra_test", "pseudo", "catalogues"]
     )
     parser.add_argument("--recipes", default="lexical,default")
+    parser.add_argument("--peers", default=",".join(PEERS))
+    parser.add_argument("--catalogues", default=",".join(CATALOGUES))
     flags = parser.parse_args()
     flags.work.mkdir(parents=True, exist_ok=True)
     if flags.part == "catalogues":
-        rows = {name: compare_on_catalogue(flags, name) for name in CATALOGUES}
+        rows = {name: compare_on_catalogue(flags, name) for name in flags.catalogues.split(",")}
         f1 = pd.DataFrame({name: {r["system"]: r["mean F1"] for r in rows[name]} for name in rows})
         f1 = f1.assign(mean=f1.mean(axis=1).round(2)).reset_index(names="system")
         common.show("Mean weighted F1", f1.to_dict("records"))

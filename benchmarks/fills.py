@@ -19,7 +19,8 @@ from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.runs.layout import RunDir
-from prodcls.workflows.model_training import choose_settings, model_request, train_model
+from prodcls.workflows.model_training import model_request, train_model
+from prodcls.workflows.recipe_choice import choose_settings
 
 CATALOGUES = {
     "flipkart": "catalogues/flipkart_1050.csv",

@@ -14,7 +14,7 @@ from benchmarks import common
 from prodcls.config import Resources
 from prodcls.ensemble.voting import descend
 from prodcls.evaluation.metrics import Comparison, interval
-from prodcls.inference.predictor import load_member
+from prodcls.inference.members import load_member
 from prodcls.members.base import MemberSpec
 from prodcls.runs.layout import Job
 from prodcls.runs.run import Run

@@ -1,4 +1,4 @@
-"""An encoder's outputs beside Hugging Face's PyTorch model, and its tokens beside the original's."""
+"""An encoder's outputs beside Hugging Face's PyTorch model, and tokens beside the original's."""
 
 import operator
 

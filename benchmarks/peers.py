@@ -14,6 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from prodcls.taxonomy import CategoryPath, Taxonomy
+from prodcls.threads import map_on_cores
+
+_MOST_WEIGHTS = 500_000_000
 
 
 def _texts(products: pd.DataFrame) -> pd.Series:
@@ -28,9 +31,18 @@ def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]
         transformer_weights={"words": 0.7},
     )
     taxonomy = Taxonomy(training["path"])
-    model = make_pipeline(features, LinearSVC(random_state=0))
-    model.fit(training, taxonomy.class_numbers(training["path"]))
-    return [taxonomy.classes[path] for path in model.predict(products)]
+    classes = taxonomy.class_numbers(training["path"])
+    learned = features.fit_transform(training)
+    scored = features.transform(products)
+    if learned.shape[1] * len(taxonomy.classes) <= _MOST_WEIGHTS:
+        return taxonomy.paths(LinearSVC(random_state=0).fit(learned, classes).predict(scored))
+
+    def margins(number: int) -> np.ndarray:
+        return LinearSVC(random_state=0).fit(learned, classes == number).decision_function(scored)
+
+    # The same classifiers one at a time, since all their weights would not fit in memory.
+    by_class = list(map_on_cores(margins, range(len(taxonomy.classes))))
+    return taxonomy.paths(np.argmax(by_class, axis=0))
 
 
 def fast_text(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:

@@ -26,8 +26,9 @@ from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.taxonomy import format_path
-from prodcls.workflows.model_training import choose_settings, model_request, train_model
+from prodcls.workflows.model_training import model_request, train_model
 from prodcls.workflows.prediction import predict_in_chunks
+from prodcls.workflows.recipe_choice import choose_settings
 
 __all__ = ["ProductClassifier", "UserError"]
 
@@ -162,7 +163,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         manifest = ModelManifest.read(folder)
         settings = dataclasses.asdict(manifest.settings)
         loaded = cls(settings=settings, extra_columns=manifest.columns.extra, exact=exact)
-        loaded._open(folder)._predictor.load_members()
+        loaded._open(folder)._predictor.members.load()
         if folder.weight_bytes(manifest.jobs) <= _MOST_COPIED_BYTES:
             loaded._folder = loaded._scratch_folder()
             folder.copy_to(loaded._folder)

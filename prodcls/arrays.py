@@ -18,6 +18,7 @@ class ArrayOps:
 
     parameter_type: type = np.float64  # Fitting by finite differences needs the precision.
     log: Any = staticmethod(np.log)
+    exp: Any = staticmethod(np.exp)
     maximum: Any = staticmethod(np.maximum)
     minimum: Any = staticmethod(np.minimum)
     where: Any = staticmethod(np.where)
@@ -66,3 +67,9 @@ class ArrayOps:
 
 
 NUMPY = ArrayOps()
+
+
+def placing(columns: np.ndarray, width: int) -> sparse.csr_array:
+    """Returns the matrix with which `times_sparse` moves column i to `columns[i]`, among zeros."""
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, (np.arange(len(columns)), columns)), (len(columns), width))

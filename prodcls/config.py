@@ -84,7 +84,7 @@ class ReadOptions(Options):
     list_separator: str = _option("", "What stands between a product's categories; or `none`.")
     platform: str = _option("", "The shop system that wrote the file, such as magento; or `none`.")
     encoding: str = _option("", "The text encoding, such as cp1250.")
-    taxonomy: str = _option("", "A taxonomy file that the labels must follow.")
+    taxonomy: str = _option("", "The tree to sort into: a file, `google` or `shopify`.")
     max_depth: int = _option(0, "Cut paths to this many levels; 0 keeps them whole.", at_least=0)
 
 
@@ -115,7 +115,7 @@ class Settings(Options):
 
     encoder: str = _option(
         "google-bert/bert-base-uncased",
-        "A BERT or an XLNet: a folder, a hub name or NAME@REVISION.",
+        "A BERT, MPNet, XLM-RoBERTa or XLNet: a folder, a hub name or NAME@REVISION.",
     )
     input_mode: str = _option(
         "pair", "What the encoder reads.", one_of=("pair", "sentence", "name", "description")

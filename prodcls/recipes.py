@@ -1,7 +1,7 @@
 """Recipes: flag files that ship with prodcls, and the flags that they may set."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,6 @@ from prodcls.errors import UserError
 _PACKAGE = Path(__file__).parent
 # A wheel carries flags/ inside the package; a checkout has it alongside.
 _FOLDER = _PACKAGE / "flags" if (_PACKAGE / "flags").is_dir() else _PACKAGE.parent / "flags"
-# Under this many labelled products, a frozen encoder does as well as a fine-tuned one.
-_SMALL_CATALOGUE = 3000
-# The settings that `small` obeys. To give any other is to ask for fine-tuning.
-_SMALL_SETTINGS = frozenset(
-    (
-        *("folds", "max_fold_size", "min_held_out", "group_variants", "merge", "seed"),
-        *("rounds", "pseudo_min_confidence", "all_pseudo_labels", "max_length"),
-    )
-)
 _DEFINERS: dict[type, Any] = {
     str: flags.DEFINE_string,
     bool: flags.DEFINE_boolean,
@@ -114,13 +105,3 @@ def parse_settings(words: Sequence[str], source: str) -> dict[str, Any]:
 def recipe_settings(name: str) -> dict[str, Any]:
     """Returns the settings that a shipped recipe or a flag file sets."""
     return parse_settings(recipe_flags(name), f"The recipe {name}")
-
-
-def recipe_for_catalogue(name: str, overrides: Iterable[str], labelled: int) -> str:
-    """Returns `small` in place of `default` where that suits the catalogue, and else `name`.
-
-    Args:
-        overrides: The names of the settings that the user gave.
-    """
-    suits = labelled < _SMALL_CATALOGUE and _SMALL_SETTINGS.issuperset(overrides)
-    return "small" if name == "default" and suits else name

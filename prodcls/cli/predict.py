@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from prodcls.cli.arguments import Arguments
-from prodcls.cli.printing import printable
+from prodcls.cli.printing import GENERAL_ESTIMATE, printable
 from prodcls.config import ReadOptions
 from prodcls.evaluation.confidence import TARGET_ACCURACY
 from prodcls.inference.predictor import Predictor
@@ -61,6 +61,8 @@ def run(arguments: Arguments) -> None:
             predictor, source, output, review, options, threshold, arguments["whole_file"]
         )
         _print_outcome(outcome, output.path, review.path)
+        if predictor.assurance.is_general:
+            print(f"The model has few labels or none. {GENERAL_ESTIMATE}")
     else:
         as_submission = arguments["output_format"] == "mwpd"
         form = OutputForm(arguments["top_k"], arguments["min_confidence"], as_submission)
@@ -91,7 +93,8 @@ def _check_flags(arguments: Arguments) -> None:
 def _print_outcome(outcome: FillOutcome, output: Path, review: Path) -> None:
     kept = counted(outcome.kept, "category", "categories")
     if outcome.threshold is None:
-        print(f"Kept {kept} and filled none: {output}")
+        answered = f"only {counted(outcome.filled, 'answered product')}"
+        print(f"Kept {kept} and filled {answered if outcome.filled else 'none'}: {output}")
         print(
             f"The model's labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence."
         )
@@ -107,9 +110,15 @@ def _print_outcome(outcome: FillOutcome, output: Path, review: Path) -> None:
             f"Kept {kept} and filled {outcome.filled:,} at confidence {outcome.threshold:g} or "
             f"more: {output}"
         )
+    if outcome.broader:
+        print(
+            f"Of those, {outcome.broader:,} got a broader category, and are listed for review too."
+        )
+    if outcome.corrected:
+        print(f"Your answers corrected {counted(outcome.corrected, 'category', 'categories')}.")
     if outcome.is_whole:
         print("That is the whole file. Importing it also sets stock and prices to those in it.")
-    elif outcome.filled:
+    elif outcome.filled or outcome.corrected:
         print(f"It holds only the changed products. {outcome.advice or _WHOLE_FILE_HINT}")
     print(f"Left {counted(outcome.to_review, 'product')} for review: {review}")
     for problem, count in outcome.unwritten.most_common(_SHOWN_PROBLEMS):

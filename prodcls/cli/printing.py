@@ -7,6 +7,10 @@ from prodcls.evaluation.metrics import Scores
 from prodcls.plurals import counted
 from prodcls.workflows.merging import MergedRound
 
+GENERAL_ESTIMATE = (
+    "Its confidence is a general estimate, from other shops, until you train it with 50 labels."
+)
+
 
 def printable(text: str) -> str:
     """Replaces control characters, which a product's name must not send to the terminal."""
@@ -29,6 +33,11 @@ def score_table(rows: Mapping[str, Scores]) -> str:
 
 def print_held_out(merged: MergedRound) -> None:
     """Prints a round's held-out scores, and from which confidence to trust it."""
+    if not merged.run.folds:
+        nodes = counted(len(merged.ensemble.taxonomy.classes), "category", "categories")
+        print(f"The model can predict any of the taxonomy's {nodes}. {GENERAL_ESTIMATE}")
+        print("`prodcls review` asks the questions that improve it most.")
+        return
     which = f", round {merged.round}" if merged.run.settings.rounds > 1 else ""
     count = len(merged.held_out.products)
     variants = len(merged.run.held_out) - count
@@ -38,8 +47,10 @@ def print_held_out(merged: MergedRound) -> None:
     if merged.merger.method == "blend" and len(merged.run.settings.members) > 1:
         weights = {name: merged.merger.weights.get(name, 0) for name in merged.run.settings.members}
         print("Blend weights: " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items()))
+    assurance = merged.assurance
+    instead = "only broader categories" if assurance.ancestor_threshold else "nothing"
     print(
-        merged.assurance.point
+        assurance.point
         or f"These labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence, so "
-        "`predict --fill` will fill nothing unless it is given --min_confidence."
+        f"`predict --fill` will fill {instead} unless it is given --min_confidence."
     )

@@ -8,7 +8,8 @@ from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue, read_unlabelled
 from prodcls.recipes import recipe_names
 from prodcls.runs.layout import RunDir
-from prodcls.workflows.model_training import choose_settings, model_request, train_model
+from prodcls.workflows.model_training import model_request, train_model
+from prodcls.workflows.recipe_choice import choose_settings
 
 
 def define(arguments: Arguments) -> None:

@@ -23,22 +23,27 @@ TEXT_COLUMNS = ["name", "description", "extra"]
 
 @dataclasses.dataclass(frozen=True)
 class Catalogue:
-    """Products, one a row, with the fields of `Product` as columns."""
+    """Products, one a row, with the fields of `Product` as columns.
+
+    Attributes:
+        tree: Every node of --taxonomy, down to --max_depth; or none.
+    """
 
     products: pd.DataFrame
     columns: Columns
     notation: Notation
     official_ids: dict[CategoryPath, str]
+    tree: Sequence[CategoryPath] = ()
 
     @property
     def labelled(self) -> pd.DataFrame:
         """The products that have a category."""
-        return self.products[self.products["path"].map(bool)].reset_index(drop=True)
+        return self.products[self.products["path"].astype(bool)].reset_index(drop=True)
 
     @property
     def unlabelled(self) -> pd.DataFrame:
         """The products that have none."""
-        return self.products[~self.products["path"].map(bool)].reset_index(drop=True)
+        return self.products[~self.products["path"].astype(bool)].reset_index(drop=True)
 
 
 def product_frame(products: Iterable[Product]) -> pd.DataFrame:
@@ -57,7 +62,7 @@ def fingerprint(products: pd.DataFrame) -> str:
 def read_catalogue(
     paths: Sequence[Path], options: ReadOptions, remembered: Columns = NOTHING_REMEMBERED
 ) -> Catalogue:
-    """Reads files that must have labels."""
+    """Reads files that must have a column of labels, unless there is a taxonomy."""
     readers = [ProductReader.open(path, options, remembered) for path in paths]
     catalogue = gather(readers)
     for reader in readers:
@@ -83,7 +88,7 @@ def read_unlabelled(paths: Sequence[Path], options: ReadOptions, columns: Column
 
 def require_labels(reader: ProductReader) -> None:
     """Refuses a table that has no column of categories."""
-    if not reader.columns.category:
+    if not reader.columns.category and not (reader.taxonomy and reader.columns.name):
         raise reader.finder.error("no column of categories was found", "category_columns")
 
 
@@ -106,7 +111,7 @@ def gather(readers: Sequence[ProductReader]) -> Catalogue:
     frame = product_frame(_harmonised(products))
     taxonomy = readers[0].taxonomy
     official_ids = taxonomy.official_ids if taxonomy else {}
-    return Catalogue(frame, readers[0].columns, readers[0].notation, official_ids)
+    return Catalogue(frame, readers[0].columns, readers[0].notation, official_ids, readers[0].tree)
 
 
 def _harmonised(products: Sequence[Product]) -> Iterator[Product]:

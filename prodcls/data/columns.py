@@ -17,12 +17,14 @@ from prodcls.data.usual_names import (
     NAMED_LEVELS,
     NAMES,
     OWN_CATEGORIES,
+    TAXONOMY_CATEGORY,
     USUAL,
     count_known,
 )
 from prodcls.errors import UserError
 
 _MOST_LISTED = 40
+_OWN_TEXT = "Type, Product Type, Tags"  # What a plain table may call its types and tags.
 
 Wanted = Literal["all", "text", "labels"]
 
@@ -127,7 +129,7 @@ class ColumnFinder:
         platform = self._platform
         columns = Columns()
         if wanted != "text":
-            columns = Columns(category=self._category(options, remembered))
+            columns = Columns(category=self._category_apart_from_text(options, remembered))
         if wanted != "labels":
             name = self._one(
                 options.name_column, remembered.name, platform.title, NAMES, "name_column"
@@ -156,12 +158,24 @@ class ColumnFinder:
             return self.named(options.extra_columns, "extra_columns")
         if remembered.name:
             # A feed's field is missing altogether when no product has it.
-            optional = Header(remembered.extra).find_all(own_text)
+            optional = Header(remembered.extra).find_all(f"{own_text}, {_OWN_TEXT}")
             needed = [n for n in remembered.extra if n not in optional or self.header.has(n)]
             return self.named(needed, "extra_columns")
-        if options.taxonomy and category:
+        if options.taxonomy:
+            own_text = own_text if self._platform.name else _OWN_TEXT
             return tuple(name for name in self.header.find_all(own_text) if name not in category)
         return ()
+
+    def _category_apart_from_text(
+        self, options: ReadOptions, remembered: Columns
+    ) -> tuple[str, ...]:
+        """Where a shop's own categories are text, a taxonomy's go into a column of their own."""
+        found = self._category(options, remembered)
+        text = [*remembered.extra, *(options.extra_columns if options.taxonomy else ())]
+        if options.category_columns or not Header(text).find_all(",".join(found)):
+            return found
+        target = remembered.category[0] if remembered.category else TAXONOMY_CATEGORY
+        return (self.header.first(target) or target,)
 
     def _category(self, options: ReadOptions, remembered: Columns) -> tuple[str, ...]:
         flag = "category_columns"

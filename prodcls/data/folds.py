@@ -39,3 +39,10 @@ def assign_folds(groups: np.ndarray, classes: np.ndarray, folds: int, seed: int)
 def random_shares(products: int, folds: int, seed: int) -> np.ndarray:
     """Deals the products out to the folds, in equal shares and in a random order."""
     return np.random.default_rng(seed).permutation(products) % folds
+
+
+def even_sample(classes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Returns up to `count` rows. Where there are more, the largest classes give some up."""
+    shuffled = rng.permutation(len(classes))
+    ranks = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
+    return shuffled[np.argsort(ranks, kind="stable")[:count]]

@@ -63,7 +63,7 @@ def read_labelled(
     if weights is not None:
         kept = catalogue.products.assign(weight=weights / weights[weights > 0].mean())[weights > 0]
         catalogue = dataclasses.replace(catalogue, products=kept.reset_index(drop=True))
-    if len(reader.columns.category) > 1:
+    if len(reader.columns.category) != 1 or not any(paths):
         return catalogue, {}
     cells = frame.iloc[:, reader.table.columns.index(reader.columns.category[0])]
     return catalogue, _usual_labels(paths, cells)

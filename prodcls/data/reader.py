@@ -13,6 +13,7 @@ from prodcls.data.formats import open_table
 from prodcls.data.groups import GroupReader
 from prodcls.data.ids import ROW_ID, ProductIds
 from prodcls.data.label_reader import LabelReader
+from prodcls.data.mapping import columns_under_taxonomy
 from prodcls.data.notation import Notation
 from prodcls.data.platforms import PLAIN_TABLE, find_platform
 from prodcls.data.platforms.base import CategoryColumn, RowTest
@@ -88,7 +89,7 @@ class ProductReader:
         self.platform = PLAIN_TABLE if is_frame else find_platform(table, options.platform)
         if self.platform.adapt:
             self.platform.adapt(table)
-        self.taxonomy = TaxonomyFile(Path(options.taxonomy)) if options.taxonomy else None
+        self.taxonomy = TaxonomyFile(options.taxonomy) if options.taxonomy else None
         self._sample = Sample(table, self.platform, reopen)
         self._find_columns()
         self.labels = self._label_reader()
@@ -120,6 +121,10 @@ class ProductReader:
             self.source, self.table.columns, self.platform, lambda c: bool(self._sample.labels(c))
         )
         self.columns = self.finder.find(self._options, self._remembered, self._wanted)
+        if self.taxonomy and self._wanted == "all" and not self._options.category_columns:
+            self.columns = columns_under_taxonomy(
+                self.columns, self.taxonomy, self.platform, self.finder.header, self._sample
+            )
         if self.table.format == "frame":
             self.columns = dataclasses.replace(self.columns, id="")
         self._groups = GroupReader(self.finder.header, self.platform, self.columns.id)
@@ -153,6 +158,12 @@ class ProductReader:
     def notation(self) -> Notation:
         """How the table spells categories."""
         return self.labels.notation
+
+    @property
+    def tree(self) -> list[CategoryPath]:
+        """The nodes of --taxonomy that --max_depth keeps."""
+        nodes = self.taxonomy.nodes if self.taxonomy else []
+        return [node for node in nodes if len(node) <= (self._options.max_depth or len(node))]
 
     def other_category_column(self) -> str:
         """Returns another of the platform's columns that has several categories, if any."""

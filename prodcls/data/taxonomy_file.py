@@ -3,12 +3,14 @@
 import difflib
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from prodcls.data.categories import path_key, read_cell
 from prodcls.data.formats import readable, streams
 from prodcls.data.notation import Notation
+from prodcls.data.published_taxonomies import taxonomy_path
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath, format_path
 
@@ -55,22 +57,24 @@ def _json_entries(text: str, path: Path) -> list[tuple[str, CategoryPath]]:
     return entries
 
 
-class TaxonomyFile:
-    """The categories that labels may name, and their official ids.
+class CategoryIndex:
+    """Finds categories by their ids, and by their paths however those are spelled.
+
+    Args:
+        entries: Each category's id, which may be empty, and its path.
+        name: What messages call them all.
 
     Attributes:
-        source: The file.
-        official_ids: Each category's id, if the file gives ids.
+        nodes: Every category, ancestors included.
+        official_ids: Each category's id, if there are ids.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.source = path.expanduser()  # A shell leaves the ~ in --taxonomy=~/file alone.
-        if not self.source.is_file():
-            raise UserError(f"The taxonomy file {path} does not exist.")
+    def __init__(self, entries: Iterable[tuple[str, CategoryPath]], name: str) -> None:
+        self._name = name
         self.official_ids: dict[CategoryPath, str] = {}
         self._by_key: dict[CategoryPath, CategoryPath] = {}
         self._by_id: dict[str, CategoryPath] = {}
-        for official_id, node in _read_entries(self.source):
+        for official_id, node in entries:
             for depth in range(1, len(node) + 1):
                 self._by_key.setdefault(path_key(node[:depth]), node[:depth])
             if official_id:
@@ -79,11 +83,15 @@ class TaxonomyFile:
                 self._by_id[short_id(official_id)] = node
             if official_id.isdigit():  # pandas saves numbers so, in a column that has gaps.
                 self._by_id[f"{official_id}.0"] = node
-        if not self._by_key:
-            raise UserError(f"{path} lists no categories. Write one path on each line.")
+        self.nodes = list(self._by_key.values())
 
     def __contains__(self, path: CategoryPath) -> bool:
         return path_key(path) in self._by_key
+
+    @property
+    def is_googles(self) -> bool:
+        """Whether its ids are numbers, as Google's are."""
+        return bool(self.official_ids) and all(map(str.isdigit, self.official_ids.values()))
 
     def is_id(self, text: str) -> bool:
         """Whether a text is the id of a category, in full or short."""
@@ -100,9 +108,9 @@ class TaxonomyFile:
         if found := self._by_key.get(path_key(label)):
             return found
         if self._by_id and re.fullmatch(r"\d+|gid://\S+|[a-z]{2}(-\d+)+", format_path(label)):
-            raise ValueError(f"{self.source} has no category with the id {label[0]}")
+            raise ValueError(f"{self._name} has no category with the id {label[0]}")
         raise ValueError(
-            f"{format_path(label)!r} is not in {self.source}; "
+            f"{format_path(label)!r} is not in {self._name}; "
             f"the nearest match is {format_path(self._nearest(label))!r}"
         )
 
@@ -110,3 +118,17 @@ class TaxonomyFile:
         # Comparing as many last steps as the label has also finds a path with its top left off.
         tails = {">".join(key[-len(label) :]): node for key, node in reversed(self._by_key.items())}
         return tails[difflib.get_close_matches(">".join(path_key(label)), tails, 1, cutoff=0)[0]]
+
+
+class TaxonomyFile(CategoryIndex):
+    """The categories of a value of --taxonomy. `source` is their file."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.source = taxonomy_path(str(name))
+        if not self.source.is_file():
+            raise UserError(
+                f"The taxonomy file {name} does not exist. Give a file, `google` or `shopify`."
+            )
+        super().__init__(_read_entries(self.source), str(self.source))
+        if not self.nodes:
+            raise UserError(f"{name} lists no categories. Write one path on each line.")

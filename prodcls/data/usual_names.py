@@ -21,6 +21,9 @@ OWN_CATEGORIES = (
     "label path",
 )
 FEED_TYPE = "producttype"
+# The columns that a table gains when it is mapped to a taxonomy.
+GOOGLE_CATEGORY = "google_product_category"
+TAXONOMY_CATEGORY = "taxonomy_category"
 CATEGORY_IDS = "googleproductcategory categoryid"
 LEVEL = re.compile(r"(?:(?:category|cat)(?:level|lvl|l)?|level|lvl|l)(\d{1,2})(?:name|category)?")
 NAMED_LEVELS = ("category maincategory", "subcategory", "subsubcategory")

@@ -18,12 +18,14 @@ class Prediction:
         probabilities: [products, classes], each row summing to 1.
         classes: [products], the chosen class.
         trust: [products], below 1 for empty or unfamiliar text. It scales every confidence.
+        is_answered: [products], whether the user gave this very answer; None if never.
     """
 
     taxonomy: Taxonomy
     probabilities: np.ndarray
     classes: np.ndarray
     trust: np.ndarray
+    is_answered: np.ndarray | None = None
 
     @classmethod
     def of_nothing(cls, taxonomy: Taxonomy) -> "Prediction":
@@ -61,6 +63,12 @@ class Prediction:
         is_step = (route >= 0) & (route < len(self.taxonomy.nodes))
         along_route = np.take_along_axis(masses, route, axis=1) * self.trust[:, None]
         return np.where(is_step, _rounded(along_route), np.nan)
+
+    def sure_ancestors(self, threshold: float) -> np.ndarray:
+        """Returns the deepest class on each chosen path that is sure enough, or -1."""
+        depths = (self.level_confidence() >= threshold).sum(axis=1)
+        nodes = self.taxonomy.route_table[self.classes, np.maximum(depths - 1, 0)]
+        return np.where(depths > 0, self.taxonomy.node_classes[nodes], -1)
 
     def candidates(self, count: int) -> np.ndarray:
         """[products, count]: the chosen class, then the most probable others."""

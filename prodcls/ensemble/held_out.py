@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from prodcls.taxonomy import Taxonomy
+
 
 def closest_classes(
     classes: np.ndarray, other_classes: Iterable[Sequence[int]], predicted: np.ndarray
@@ -37,3 +39,10 @@ class HeldOutLabels:
     def is_right(self, predicted: np.ndarray) -> np.ndarray:
         """Returns whether each predicted class is one that the product is in."""
         return self.closest_to(predicted) == predicted
+
+    def in_tree(self, taxonomy: Taxonomy, tree: Taxonomy) -> "HeldOutLabels":
+        """Renumbers the classes of `taxonomy` as those of a tree that has them all."""
+        numbers = tree.class_numbers(taxonomy.classes)
+        others = [numbers[list(own)].tolist() for own in self.other_classes]
+        sizes = np.bincount(numbers, self.class_sizes, len(tree.classes))
+        return HeldOutLabels(numbers[self.classes], others, self.is_seen, sizes)

@@ -18,18 +18,23 @@ class Probabilities:
         evidence: [products, signals], if the member gives any. Each signal grows with how much
             the product is like the known products of the member's best class. Unlike a
             probability, it stays low where no class fits. `TrustModel` reads it.
+        whole_tree: [products, the tree's classes], from a member that was given a whole tree. A
+            row adds up to less than 1 where the text fits no node.
+        features: [products, width], unit vectors whose cosines tell which products are alike, if
+            the member has any. They are not stored.
     """
 
     conditionals: Array
     familiarity: Array
     evidence: Array | None = None
+    whole_tree: Array | None = None
+    features: Array | None = None
 
     def __len__(self) -> int:
         return len(self.familiarity)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Probabilities":
-        evidence = None if self.evidence is None else self.evidence[rows]
-        return Probabilities(self.conditionals[rows], self.familiarity[rows], evidence)
+        return Probabilities(*(x if x is None else x[rows] for x in vars(self).values()))
 
     @classmethod
     def assemble(

@@ -1,7 +1,7 @@
 """How well confidence foretells being right."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,9 @@ import pandas as pd
 from scipy import optimize, special
 
 TARGET_ACCURACY = 0.95
+ANCESTOR_ACCURACY = 0.9
+# Where shops with no labels got `ANCESTOR_ACCURACY`; docs/benchmarks.md has the method.
+GENERAL_THRESHOLD = 0.9
 _BINS = 10
 # The curve leaves out points with fewer products than this, which would be noise.
 _LEAST_PLACED = 20
@@ -111,10 +114,21 @@ class Assurance:
     Attributes:
         point: The threshold for 95% accuracy, if the labels can vouch for one.
         error_rates: For a few thresholds, the share of mistakes to expect from there up.
+        is_general: No product was held out, so `GENERAL_THRESHOLD` stands in for `point`.
+        ancestor_threshold: From which confidence a broader category may be filled in, if ever.
     """
 
     point: OperatingPoint | None
     error_rates: list[tuple[float, float]]
+    is_general: bool = False
+    ancestor_threshold: float | None = None
+
+    @property
+    def threshold(self) -> float | None:
+        """The least confidence at which a whole path is filled in, if there is one."""
+        if self.point:
+            return self.point.threshold
+        return GENERAL_THRESHOLD if self.is_general else None
 
     @classmethod
     def fit(cls, confidence: np.ndarray, right: np.ndarray) -> "Assurance":
@@ -126,7 +140,24 @@ class Assurance:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Assurance":
         """Rebuilds what `dataclasses.asdict` made of it."""
-        return cls(stored["point"] and OperatingPoint(**stored["point"]), stored["error_rates"])
+        fields = dict(stored)
+        point = fields.pop("point")
+        return cls(point and OperatingPoint(**point), **fields)
+
+
+def fit_ancestor_threshold(is_right_at: Callable[[float], np.ndarray]) -> float | None:
+    """Returns the general threshold, or a higher one if held-out products speak against it.
+
+    Args:
+        is_right_at: For each product that a threshold would fill, whether it gets its label or an
+            ancestor of it.
+    """
+    for threshold in (GENERAL_THRESHOLD, 0.93, 0.95, 0.97, 0.99):
+        is_right = is_right_at(threshold)
+        imagined_right = TARGET_ACCURACY * _LEAST_PLACED
+        if is_right.sum() + imagined_right >= ANCESTOR_ACCURACY * (len(is_right) + _LEAST_PLACED):
+            return threshold
+    return None
 
 
 class Offer(NamedTuple):

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.voting import average
 from prodcls.export import decoding
+from prodcls.export.answers import AnswersGraph
 from prodcls.export.text import TextCleaner
 from prodcls.members.base import Member
+from prodcls.members.kinds import tree_member
+from prodcls.members.sketch import sketch
 from prodcls.members.tensor_ops import TENSORS
-from prodcls.taxonomy import Taxonomy
 
 # A request is worked through in slices, so that its size does not decide the memory needed.
 _PRODUCTS_AT_ONCE = 32
@@ -21,15 +23,16 @@ _PRODUCTS_AT_ONCE = 32
 class _Servable(tf.Module):
     def __init__(
         self,
-        taxonomy: Taxonomy,
-        merger: Merger,
+        ensemble: Ensemble,
         members: Mapping[str, Sequence[Member]],
+        answers: AnswersGraph | None,
     ) -> None:
         super().__init__()
         self._cleaner = TextCleaner()
         self._members = {name: [m.graph() for m in folds] for name, folds in members.items()}
-        self._taxonomy = taxonomy
-        self._merger = merger
+        self._taxonomy = answers.taxonomy if answers else ensemble.taxonomy
+        self._ensemble = ensemble
+        self._answers = answers
 
     def serve(self, name: tf.Tensor, description: tf.Tensor, *extras: tf.Tensor) -> dict:
         for other in (description, *extras):
@@ -62,7 +65,11 @@ class _Servable(tf.Module):
         scores = {
             name: average(fold(*part) for fold in folds) for name, folds in self._members.items()
         }
-        prediction = self._merger.merge(self._taxonomy, scores, TENSORS)
+        prediction = self._ensemble.merge(scores, TENSORS)
+        if self._answers:
+            name = tree_member(self._ensemble.members)
+            features = scores[name].features if name else sketch(*part)
+            prediction = self._answers(part, prediction, features)
         classes = tf.concat([classes, prediction.classes], 0)
         confidences = tf.concat([confidences, decoding.route_confidences(prediction)], 0)
         return stop, classes, confidences
@@ -71,17 +78,17 @@ class _Servable(tf.Module):
 def write_saved_model(
     folder: Path,
     inputs: Sequence[str],
-    taxonomy: Taxonomy,
-    merger: Merger,
+    ensemble: Ensemble,
     members: Mapping[str, Sequence[Member]],
+    answers: AnswersGraph | None = None,
 ) -> None:
     """Writes one graph that cleans text, scores it, merges the members and decodes.
 
     Args:
         inputs: The signature's names for the name, the description and each extra column.
-        members: For each name in the merger, the folds that are averaged.
+        members: For each name in the ensemble, the folds that are averaged.
     """
-    servable = _Servable(taxonomy, merger, members)
+    servable = _Servable(ensemble, members, answers)
     specs = [tf.TensorSpec([None], tf.string, name) for name in inputs]
     signature = tf.function(servable.serve, autograph=False).get_concrete_function(*specs)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)

@@ -1,31 +1,26 @@
-"""Predicts with a finished model or run."""
+"""Predicts with a finished model or run, and with the answers that it has been given."""
 
-import gc
-
+import numpy as np
 import pandas as pd
 
 from prodcls.ensemble.decoding import Prediction
-from prodcls.ensemble.probabilities import Probabilities
-from prodcls.ensemble.voting import average
+from prodcls.ensemble.learned import Learned
 from prodcls.evaluation.confidence import Assurance
-from prodcls.members.base import Member, MemberSpec
-from prodcls.members.kinds import kind_of
-from prodcls.runs import versioned
-from prodcls.runs.checksums import verify_checksums
-from prodcls.runs.layout import FolderKind, Job, JobDir, RunDir
+from prodcls.inference.learner import Learner
+from prodcls.inference.members import Members
+from prodcls.runs.answers import Answer, AnswerIndex, answers_stamp, read_answers
+from prodcls.runs.layout import FolderKind, RunDir
 from prodcls.runs.model_manifest import ModelManifest
-
-# Past this many bytes of weights, as in the paper's 85 models, one is loaded at a time.
-_RESIDENT_BYTES = 2 * 10**9
-_SCORES_AT_ONCE = 4_000_000
-_MOST_PRODUCTS_AT_ONCE = 4096
 
 
 class Predictor:
-    """Loads a folder's members as it needs them, and merges their scores.
+    """Loads a folder's members as it needs them, merges their scores and applies the answers.
 
     Unless `exact`, a model takes the fast path: its members may round, and the cascade's first
     member answers alone where it is sure. A run is always exact, so it repeats its own predictions.
+
+    Attributes:
+        taxonomy: What it predicts: the members' classes, and any that answers have added.
 
     Example:
         prediction = Predictor(RunDir("checkpoints/shop")).predict(products)
@@ -33,64 +28,62 @@ class Predictor:
     """
 
     def __init__(self, folder: RunDir, exact: bool = False) -> None:
-        self._folder = folder
+        self.folder = folder
         self.exact = exact
         self.manifest = ModelManifest.read(folder)
-        self.taxonomy = versioned.read_taxonomy(folder.taxonomy)
         self._is_fast = not exact and self.manifest.kind == FolderKind.MODEL
-        self._stays_loaded = folder.weight_bytes(self.manifest.jobs) <= _RESIDENT_BYTES
-        self._loaded: dict[Job, Member] = {}
+        self.members = Members(folder, self.manifest, self._is_fast)
+        self.learner = Learner(folder, self.members)
+        self.chunk_size = self.members.chunk_size
+        self._stamp: tuple[int, ...] | None = None
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Reads the folder's answers again if they have changed, and returns whether they have."""
+        stamp = answers_stamp(self.folder)
+        if stamp == self._stamp:
+            return False
+        self.answers: list[Answer] = read_answers(self.folder)
+        self.index = AnswerIndex(self.answers)
+        self.taxonomy = self.learner.taxonomy_of(self.answers)
+        self._learned: Learned | None = None
+        # The last entry serves the products that have no answer, whose number is -1.
+        classes = self.taxonomy.class_numbers(answer.path for answer in self.answers)
+        self._answered_classes = np.append(classes, -1).astype(np.int32)
+        self._stamp = stamp
+        return True
 
     @property
-    def chunk_size(self) -> int:
-        """How many products to pass to `predict` at once."""
-        return max(256, min(_MOST_PRODUCTS_AT_ONCE, _SCORES_AT_ONCE // self.taxonomy.edge_count))
+    def learned(self) -> Learned | None:
+        """What the answers change, if there are any."""
+        if self.answers and self._learned is None:
+            self._learned = self.learner.load_or_fit(self.answers)
+        return self._learned
+
+    def store_learned(self) -> None:
+        """Saves the next process the work of learning from the answers."""
+        if self.learned:
+            self.learner.store(self.answers, self.learned)
 
     @property
     def assurance(self) -> Assurance:
         """What the held-out products showed of the path that this predictor takes."""
         return self.manifest.assurance if self._is_fast else self.manifest.exact_assurance
 
-    def load_members(self) -> None:
-        """Loads now what would otherwise be loaded at the first product."""
-        if self._stays_loaded:
-            self._loaded = {job: self._load(job) for job in self.manifest.jobs}
+    def answered_classes(self, products: pd.DataFrame) -> np.ndarray:
+        """Returns the class that the user gave each product, or -1."""
+        return self._answered_classes[self.index.find(products)]
 
     def predict(self, products: pd.DataFrame) -> Prediction:
-        """Predicts for a frame of `name`, `description` and `extra`."""
-        cascade = self.manifest.cascade
-        if not self._is_fast or cascade is None:
-            return self._merge(products, {})
-        first = self._score(cascade.member, products)
-        return cascade.predict(
-            self.taxonomy,
-            first,
-            lambda rows: self._merge(products.iloc[rows], {cascade.member: first[rows]}),
-        )
+        """Predicts for a frame of `name`, `description`, `extra` and perhaps `id`."""
+        if not self.answers:
+            return self.members.predict(products)
+        return self.corrected(products, *self.members.predict_with_features(products))
 
-    def _merge(self, products: pd.DataFrame, known: dict[str, Probabilities]) -> Prediction:
-        merger = self.manifest.merger
-        others = {name: self._score(name, products) for name in merger.weights if name not in known}
-        return merger.merge(self.taxonomy, known | others)
-
-    def _score(self, name: str, products: pd.DataFrame) -> Probabilities:
-        jobs = (job for job in self.manifest.jobs if job.member == name)
-        return average(self._member(job).score(products) for job in jobs)
-
-    def _member(self, job: Job) -> Member:
-        if job not in self._loaded:
-            if not self._stays_loaded:
-                self._loaded.clear()
-                gc.collect()  # A Keras model's references are cyclic.
-            self._loaded[job] = self._load(job)
-        return self._loaded[job]
-
-    def _load(self, job: Job) -> Member:
-        spec = MemberSpec(job.member, self.taxonomy, self.manifest.settings)
-        return load_member(spec, self._folder.job(job), self._is_fast)
-
-
-def load_member(spec: MemberSpec, folder: JobDir, fast: bool = False) -> Member:
-    """Loads the member that a finished job stored."""
-    verify_checksums(folder.member)
-    return kind_of(spec.name).member_class.load(spec, folder.member, fast)
+    def corrected(
+        self, products: pd.DataFrame, base: Prediction, features: np.ndarray
+    ) -> Prediction:
+        """Applies the answers to what the members said of these products."""
+        if self.learned is None:
+            return base
+        return self.learned.apply(base, features, self.answered_classes(products))

@@ -19,15 +19,22 @@ if TYPE_CHECKING:
 
 
 class MemberSpec(NamedTuple):
-    """What a member is, apart from its weights. `name` is an entry of --members."""
+    """What a member is, apart from its weights.
+
+    Attributes:
+        name: An entry of --members.
+        taxonomy: The tree of the labelled products' paths.
+        tree: The whole of --taxonomy, if any. Only a kind that `needs_no_labels` scores it.
+    """
 
     name: str
     taxonomy: Taxonomy
     settings: Settings
+    tree: Taxonomy | None = None
 
 
 class FinishedFold(NamedTuple):
-    """A fold's job, from whose weights a member may start when it learns from all products.
+    """A fold's job, from whose weights a fine-tuned member starts when it learns from all products.
 
     Attributes:
         unseen_rows: The task's products that this fold did not learn from, by position.
@@ -49,6 +56,7 @@ class TrainingTask:
         folder: A place for logs, and for state to resume from.
         label: Names the job in progress lines.
         workers: The processes that share the job, if there are several.
+        unlabelled: A sample of the shop's other products, if there is a whole tree.
     """
 
     spec: MemberSpec
@@ -59,6 +67,7 @@ class TrainingTask:
     resources: Resources = dataclasses.field(default_factory=Resources)
     first_fold: FinishedFold | None = None
     workers: "WorkerGroup | None" = None
+    unlabelled: pd.DataFrame | None = None
 
 
 class TrainingRecord(NamedTuple):

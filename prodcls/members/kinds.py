@@ -2,12 +2,13 @@
 
 import dataclasses
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from prodcls.config import REPRESENTATIONS
 from prodcls.errors import UserError
 from prodcls.members.base import Member, MemberSpec
 from prodcls.members.encoder import planning as encoder
+from prodcls.pretrained.hub import find_sentence_encoder
 
 _BYTES_PER_PRODUCT = 2500
 
@@ -22,6 +23,7 @@ class MemberKind:
             blend, it answers first in the cascade, and `audit` uses it.
         uses_encoder: It reads --encoder, which is then fetched and pinned when a run starts.
         fine_tunes: It trains in steps, which the workers of TF_CONFIG can share.
+        needs_no_labels: It scores every node of a whole tree, and gives `features`.
         check: Refuses settings that it cannot train with, before anything is written.
         estimate_bytes: The size of its weights, given the number of training products.
     """
@@ -30,7 +32,8 @@ class MemberKind:
     is_baseline: bool = False
     uses_encoder: bool = False
     fine_tunes: bool = False
-    check: Callable[[MemberSpec], None] = lambda spec: None
+    needs_no_labels: bool = False
+    check: Callable[[MemberSpec], object] = lambda spec: None
     estimate_bytes: Callable[[MemberSpec, int], int] = lambda _, count: _BYTES_PER_PRODUCT * count
 
     @property
@@ -52,6 +55,8 @@ KINDS = {
     "embedding": MemberKind(
         "prodcls.members.embedding.member:EmbeddingMember",
         uses_encoder=True,
+        needs_no_labels=True,
+        check=lambda spec: find_sentence_encoder(spec.settings.encoder),
         estimate_bytes=encoder.estimate_bytes,
     ),
 }
@@ -67,3 +72,8 @@ def kind_of(member: str) -> MemberKind:
 def baseline_member() -> str:
     """Returns the name of the first member that `is_baseline`."""
     return next(name for name, kind in KINDS.items() if kind.is_baseline)
+
+
+def tree_member(members: Iterable[str]) -> str:
+    """Returns the first of these members that `needs_no_labels`, or an empty string."""
+    return next((name for name in members if kind_of(name).needs_no_labels), "")

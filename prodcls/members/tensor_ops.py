@@ -13,6 +13,7 @@ class TensorOps(ArrayOps):
 
     parameter_type = np.float32
     log = staticmethod(tf.math.log)
+    exp = staticmethod(tf.exp)
     maximum = staticmethod(tf.maximum)
     minimum = staticmethod(tf.minimum)
     where = staticmethod(tf.where)

@@ -85,6 +85,13 @@ class Pretrained:
         """Whether its weights are to be read from the TF1 checkpoint."""
         return Path(f"{self.checkpoint}.index").exists() and not self.safetensors
 
+    @property
+    def fingerprint(self) -> str:
+        """A text that changes when the folder, its configuration or its weights do."""
+        files = [*self.safetensors, self.torch_file, Path(f"{self.checkpoint}.index")]
+        stamps = [(f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
+        return f"{self.folder.resolve()} {self.config} {stamps}"
+
     @functools.cached_property
     def has_pooler(self) -> bool:
         """False if pretraining made a pooler that was not saved, as with many masked models."""

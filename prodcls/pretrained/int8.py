@@ -3,8 +3,11 @@
 import pkgutil
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
 
+import prodcls
+from prodcls.cache import cached_array
 from prodcls.pretrained.backbone import Backbone
 from prodcls.pretrained.folder import Pretrained
 from prodcls.pretrained.weights import load_backbone
@@ -13,11 +16,24 @@ from prodcls.runs import atomic
 _NAME = "int8.tflite"
 
 
-def save_int8(backbone: Backbone, pretrained: Pretrained, folder: Path) -> None:
-    """Converts the backbone and writes the result into `folder`, if its family has that form."""
-    if pretrained.family.int8:
+def save_int8(
+    backbone: Backbone, pretrained: Pretrained, folder: Path, is_pretrained: bool = False
+) -> None:
+    """Converts the backbone and writes the result into `folder`, if its family has that form.
+
+    Args:
+        is_pretrained: Training has not changed the weights, so one conversion serves all models.
+    """
+    if not pretrained.family.int8:
+        return
+
+    def convert() -> np.ndarray:
         model = pkgutil.resolve_name(pretrained.family.int8).convert(backbone)
-        atomic.write_bytes(folder / _NAME, model)
+        return np.frombuffer(model, np.uint8)
+
+    key = [pretrained.fingerprint, prodcls.__version__]
+    model = cached_array("int8", key, convert) if is_pretrained else convert()
+    atomic.write_bytes(folder / _NAME, model.tobytes())
 
 
 def load_int8(pretrained: Pretrained, folder: Path) -> Backbone | None:

@@ -117,6 +117,10 @@ class RunDir:
         self.path = Path(path)
         self.manifest = self.path / "run.json"
         self.taxonomy = self.path / "taxonomy.json"
+        self.tree = self.path / "tree.json"
+        self.unlabelled = self.path / "unlabelled.parquet"
+        self.answers = self.path / "answers.jsonl"
+        self.learned = self.path / "learned.safetensors"
         self.labelled = self.path / "labelled.parquet"
         self.test = self.path / "test.parquet"
         self.pseudo_labels = self.path / "pseudo_labels.parquet"
@@ -148,14 +152,23 @@ class RunDir:
         """Keeps other processes out of the folder for the length of a `with` block."""
         return _locked(self.path, wait)
 
+    def answers_locked(self) -> contextlib.AbstractContextManager[object]:
+        """Makes others wait to change the answers. Training does not hold this lock."""
+        return filelock.FileLock(self.path / ".answers.lock")
+
     def contents(self) -> list[Path]:
         """Lists what training has written here. The file that marks a finished model comes last."""
         own = [self.manifest, self.taxonomy, self.labelled, self.test, self.pseudo_labels]
+        own += [self.tree, self.unlabelled, self.learned]
         # A run's predictions are a copy of its last round's. Any others are the user's.
         if any(_same_bytes(self.predictions, self.round_predictions(n)) for n in (1, 2)):
             own.append(self.predictions)
         own += [self.round(1), self.round(2), self.classes, self.model]
         return [path for path in own if path.exists()]
+
+    def contents_and_answers(self) -> list[Path]:
+        """Lists all that makes up the model. The answers are the user's, and outlive training."""
+        return [*filter(Path.exists, [self.answers]), *self.contents()]
 
     def refuse_if_foreign(self, kind: FolderKind) -> None:
         """Refuses a folder that has no manifest, but has a file that this kind would write."""
@@ -164,7 +177,7 @@ class RunDir:
 
     def read_files(self) -> dict[str, bytes]:
         """Returns all that prodcls has written here, by relative path."""
-        paths = (path for top in self.contents() for path in (top, *top.rglob("*")))
+        paths = (path for top in self.contents_and_answers() for path in (top, *top.rglob("*")))
         return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
     def write_files(self, files: dict[str, bytes]) -> None:
@@ -175,7 +188,7 @@ class RunDir:
     def copy_to(self, other: "RunDir") -> None:
         """Copies the contents into a folder that has none."""
         other.path.mkdir(parents=True, exist_ok=True)
-        for path in self.contents():
+        for path in self.contents_and_answers():
             copy = shutil.copytree if path.is_dir() else shutil.copyfile
             copy(path, other.path / path.name)
 

@@ -23,7 +23,7 @@ def _from_1_to_2(name: str, content: Any) -> Any:
             for owner in filter(None, (content, content["cascade"])):
                 owner["merger"]["trust_model"] = None
             assurance = {"point": content.pop("operating_point"), "error_rates": []}
-            content |= {"assurance": assurance, "exact_assurance": assurance}
+            content |= {"assurance": assurance, "exact_assurance": assurance, "whole_tree": None}
         case "classes.json":
             content["feature_names"] = None
         case "study.json":

@@ -6,7 +6,9 @@ from prodcls.config import Settings
 from prodcls.data.categories import Notation
 from prodcls.data.columns import Columns
 from prodcls.ensemble.cascade import Cascade
+from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.merger import Merger
+from prodcls.ensemble.whole_tree import WholeTree
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import Assurance
 from prodcls.runs import versioned
@@ -21,8 +23,10 @@ class ModelManifest:
     Attributes:
         columns, notation: How the training file was laid out.
         jobs: The trained members. Those of one name are averaged.
+        merger: None if no product was held out to fit one.
         cascade: When one member may answer alone, if ever.
         assurance, exact_assurance: The thresholds of the default path, and of --exact.
+        whole_tree: How it predicts the categories that had no label, if it does.
     """
 
     kind: FolderKind
@@ -30,10 +34,18 @@ class ModelManifest:
     columns: Columns
     notation: Notation
     jobs: list[Job]
-    merger: Merger
+    merger: Merger | None
     cascade: Cascade | None
     assurance: Assurance
     exact_assurance: Assurance
+    whole_tree: WholeTree | None
+
+    def ensemble(self, folder: RunDir) -> Ensemble:
+        """Reads the folder's taxonomies, and returns what merges its members."""
+        tree = versioned.read_taxonomy(folder.tree) if self.whole_tree else None
+        return Ensemble(
+            versioned.read_taxonomy(folder.taxonomy), self.merger, tree, self.whole_tree
+        )
 
     def write(self, folder: RunDir) -> None:
         """Writes the manifest, which marks the folder as finished."""
@@ -58,8 +70,9 @@ class ModelManifest:
                 Columns.from_dict(stored["columns"]),
                 Notation(**stored["notation"]),
                 [Job(**job) for job in stored["jobs"]],
-                Merger.from_json(stored["merger"]),
+                stored["merger"] and Merger.from_json(stored["merger"]),
                 cascade and Cascade(Merger.from_json(cascade["merger"]), cascade["threshold"]),
                 Assurance.from_json(stored["assurance"]),
                 Assurance.from_json(stored["exact_assurance"]),
+                stored["whole_tree"] and WholeTree(**stored["whole_tree"]),
             )

@@ -18,6 +18,7 @@ def write_probabilities(
     path: Path, ids: Sequence[str], probabilities: Probabilities, taxonomy: Taxonomy
 ) -> None:
     """Stores a member's probabilities for the products with these ids."""
+    arrays = vars(probabilities) | {"features": None}
     with atomic.replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(
             file,
@@ -25,7 +26,7 @@ def write_probabilities(
             taxonomy=taxonomy.fingerprint,
             # An array of strings would pad every id to the longest.
             ids=np.array(json.dumps(list(ids)).encode()),
-            **{name: values for name, values in vars(probabilities).items() if values is not None},
+            **{name: values for name, values in arrays.items() if values is not None},
         )
 
 
@@ -37,9 +38,8 @@ def read_probabilities(path: Path, ids: Sequence[str], taxonomy: Taxonomy) -> Pr
             arrays = migrate(path, dict(file), int(file["format_version"]))
             fingerprint = str(arrays["taxonomy"])
             stored_ids = json.loads(arrays["ids"].item())
-            stored = Probabilities(
-                arrays["conditionals"], arrays["familiarity"], arrays.get("evidence")
-            )
+            optional = map(arrays.get, ("evidence", "whole_tree"))
+            stored = Probabilities(arrays["conditionals"], arrays["familiarity"], *optional)
     except UserError:
         raise
     except Exception as error:  # NumPy and zipfile have many errors for broken bytes.

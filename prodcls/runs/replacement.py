@@ -32,7 +32,7 @@ def move_incoming(folder: RunDir) -> None:
     if not (folder.incoming / _OLD_IS_GONE).exists() and RunDir(folder.incoming).model.exists():
         _remove_old(folder)
         (folder.incoming / _OLD_IS_GONE).touch()
-    for path in RunDir(folder.incoming).contents():
+    for path in RunDir(folder.incoming).contents_and_answers():
         path.replace(folder.path / path.name)
     shutil.rmtree(folder.incoming)
 

@@ -11,6 +11,7 @@ from prodcls.config import Settings
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.data.categories import Notation
 from prodcls.data.columns import Columns
+from prodcls.data.folds import EVERY_FOLD
 from prodcls.errors import UserError
 from prodcls.runs import versioned
 from prodcls.runs.layout import FolderKind, Job, RunDir
@@ -21,6 +22,8 @@ class Run:
     """A run or a model that has been started, finished or not.
 
     Attributes:
+        taxonomy: The tree of the labelled products' paths.
+        tree: The whole of --taxonomy, if the model predicts all its nodes.
         pinned_settings: The settings with the encoder as it was fetched at the start, so that
             every job has the same weights.
 
@@ -46,6 +49,7 @@ class Run:
             self.columns = Columns.from_dict(manifest["columns"])
             self.notation = Notation(**manifest["notation"])
         self.taxonomy = versioned.read_taxonomy(folder.taxonomy)
+        self.tree = versioned.read_taxonomy(folder.tree) if folder.tree.exists() else None
 
     @functools.cached_property
     def labelled(self) -> pd.DataFrame:
@@ -60,6 +64,11 @@ class Run:
         """The products to predict."""
         return versioned.read_frame(self.folder.test)
 
+    @functools.cached_property
+    def unlabelled(self) -> pd.DataFrame | None:
+        """The shop's other products, if the model has a whole tree."""
+        return versioned.read_frame(self.folder.unlabelled) if self.tree else None
+
     def read_labelled(self, path: Path) -> pd.DataFrame:
         """Reads stored products that have labels or pseudo labels."""
         products = versioned.read_frame(path)
@@ -70,7 +79,9 @@ class Run:
 
     @functools.cached_property
     def folds(self) -> range:
-        """The folds to train."""
+        """The folds to train. A model of a whole tree has none, if it has few labels."""
+        if (self.labelled["fold"] == EVERY_FOLD).all():
+            return range(0)
         held_out = np.cumsum(np.bincount(self.labelled["fold"]))
         enough = np.searchsorted(held_out, self.settings.min_held_out or held_out[-1]) + 1
         return range(min(int(enough), len(held_out)))
@@ -78,7 +89,7 @@ class Run:
     @functools.cached_property
     def held_out(self) -> pd.DataFrame:
         """The labelled products that some trained fold holds out."""
-        return self.labelled[self.labelled["fold"] < len(self.folds)].reset_index(drop=True)
+        return self.labelled[self.labelled["fold"].isin(self.folds)].reset_index(drop=True)
 
     def jobs(self, round: int) -> list[Job]:
         """Returns a round's jobs: every member on every trained fold."""
@@ -89,6 +100,14 @@ class Run:
         if member not in self.settings.members:
             members = ", ".join(self.settings.members)
             raise UserError(f"{self.folder.path} has no member {member!r}. Choose from: {members}.")
+
+    def require_folds(self, purpose: str) -> None:
+        """Refuses a model that held no product out. `purpose` is as in "A report"."""
+        if not self.folds:
+            raise UserError(
+                f"{purpose} needs held-out products, and {self.folder.path} had too few labels to "
+                "hold any out. `prodcls review` shows its answers."
+            )
 
     def check_round(self, round: int) -> None:
         """Refuses a round that this run lacks."""

@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 
 from prodcls.config import Settings
-from prodcls.taxonomy import Taxonomy
+from prodcls.taxonomy import CategoryPath, Taxonomy
 
 _SWAP_BELOW_SHARE = 0.1
 _LEADING_CODE = re.compile(r"^\d{3,}[\W_]+")
 
 
+def readable_steps(path: CategoryPath) -> list[str]:
+    """Returns a path's steps as words, without the codes that some taxonomies put first."""
+    return [_LEADING_CODE.sub("", step).replace("_", " ") for step in path]
+
+
 def category_name_examples(taxonomy: Taxonomy) -> pd.DataFrame:
     """Makes a product of each class, named after it. Some folds know no more of a rare one."""
-    paths = [
-        [_LEADING_CODE.sub("", step).replace("_", " ") for step in e] for e in taxonomy.classes
-    ]
+    paths = list(map(readable_steps, taxonomy.classes))
     return pd.DataFrame(
         {
             "name": [steps[-1] for steps in paths],
@@ -44,10 +47,3 @@ def encoder_examples(
 def example_weights(examples: pd.DataFrame) -> np.ndarray:
     """Returns how much each example counts: its `weight` if it has one, and else 1."""
     return examples.reindex(columns=["weight"])["weight"].fillna(1).to_numpy(np.float32)
-
-
-def even_sample(classes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Returns up to `count` rows. Where there are more, the largest classes give some up."""
-    shuffled = rng.permutation(len(classes))
-    ranks = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
-    return shuffled[np.argsort(ranks, kind="stable")[:count]]

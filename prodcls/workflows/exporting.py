@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.merger import Merger
 from prodcls.errors import UserError
-from prodcls.inference.predictor import load_member
+from prodcls.inference.members import load_member
+from prodcls.inference.predictor import Predictor
 from prodcls.members.base import MemberSpec
 from prodcls.pretrained.folder import open_encoder
 from prodcls.runs import atomic
@@ -45,30 +47,37 @@ def input_names(extra_columns: Sequence[str]) -> list[str]:
 def export_saved_model(run: Run, output: Path, only: Job | None) -> tuple[Path, list[str]]:
     """Adds the next version under `output`, and returns its folder and the names of its inputs."""
     folder = run.folder
+    predictor = None
     if only:
+        run.require_folds("--member")
         jobs = [only]
-        merger = _calibrate(run, only)
+        ensemble = Ensemble(run.taxonomy, _calibrate(run, only))
     else:
-        manifest = ModelManifest.read(folder)
-        jobs = manifest.jobs
-        merger = manifest.merger
+        predictor = Predictor(folder)
+        jobs = predictor.manifest.jobs
+        ensemble = predictor.members.ensemble
     if (size := folder.weight_bytes(jobs)) > _MOST_WEIGHT_BYTES:
         raise UserError(
             f"{folder.path} has {size / 1e9:.0f} GB of weights, and the limit for one export is "
             f"{_MOST_WEIGHT_BYTES / 1e9:.0f} GB. Choose a --member and a --fold."
         )
-    from prodcls.export.saved_model import write_saved_model  # It loads TensorFlow.
+    # These load TensorFlow.
+    from prodcls.export.answers import AnswersGraph
+    from prodcls.export.saved_model import write_saved_model
     from prodcls.pretrained.file_errors import file_errors
 
     members: dict[str, list] = {}
     for job in jobs:
-        spec = MemberSpec(job.member, run.taxonomy, run.settings)
+        spec = MemberSpec(job.member, run.taxonomy, run.settings, ensemble.tree)
         members.setdefault(job.member, []).append(load_member(spec, folder.job(job)))
+    answers = None
+    if predictor and predictor.learned:
+        answers = AnswersGraph(predictor.answers, predictor.learned)
     versions = [int(path.name) for path in output.glob("*") if path.name.isdecimal()]
     version = output / str(max(versions, default=0) + 1)
     inputs = input_names(run.columns.extra)
     with atomic.creating_folder(version) as temporary, file_errors(version):
-        write_saved_model(temporary, inputs, run.taxonomy, merger, members)
+        write_saved_model(temporary, inputs, ensemble, members, answers)
     return version, inputs
 
 

@@ -71,7 +71,7 @@ def _training_task(run: Run, job: Job, resources: Resources, role: Role) -> Iter
     """Yields the job's task, and keeps its workers together until the block ends."""
     training, held_out = split_products(run, job)
     first_fold = None
-    if job.fold is None:
+    if job.fold is None and kind_of(job.member).fine_tunes:
         finished = run.folder.job(Job(job.member, 0, job.round))
         unseen_rows = np.flatnonzero(training["fold"] == 0)
         best_epoch = versioned.read_json(finished.result)["best_epoch"]
@@ -83,10 +83,18 @@ def _training_task(run: Run, job: Job, resources: Resources, role: Role) -> Iter
             from prodcls.training.worker_group import WorkerGroup  # It loads TensorFlow.
 
             workers = stack.enter_context(WorkerGroup.joined(is_chief=role == "chief"))
-        spec = MemberSpec(job.member, run.taxonomy, run.pinned_settings)
+        spec = MemberSpec(job.member, run.taxonomy, run.pinned_settings, run.tree)
         folder = run.folder.job(job)
         yield TrainingTask(
-            spec, training, held_out, folder, str(job), resources, first_fold, workers
+            spec,
+            training,
+            held_out,
+            folder,
+            str(job),
+            resources,
+            first_fold,
+            workers,
+            run.unlabelled,
         )
 
 
@@ -97,7 +105,8 @@ def _train_and_write(run: Run, job: Job, task: TrainingTask) -> None:
     started = time.monotonic()
     member, record = kind_of(job.member).member_class.fit(task)
     # Of a model's folds, only the first is read again: a warm start continues from it.
-    if run.kind == FolderKind.RUN or job.fold in (None, 0):
+    is_continued = job.fold == 0 and kind_of(job.member).fine_tunes
+    if run.kind == FolderKind.RUN or job.fold is None or is_continued:
         atomic.remove_partial_files(folder.path)
         folder.member.path.mkdir(exist_ok=True)
         member.save(folder.member, fast=job.fold is None)

@@ -11,13 +11,15 @@ from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.data.folds import EVERY_FOLD, random_shares
 from prodcls.ensemble.cascade import Cascade, fit_cascade
 from prodcls.ensemble.decoding import Prediction, prediction_table
+from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
+from prodcls.ensemble.whole_tree import GENERAL_TRUST, WholeTree
 from prodcls.errors import UserError
-from prodcls.evaluation.confidence import Assurance
+from prodcls.evaluation.confidence import GENERAL_THRESHOLD, Assurance, fit_ancestor_threshold
 from prodcls.evaluation.metrics import Scores, score_paths
-from prodcls.members.kinds import kind_of
+from prodcls.members.kinds import kind_of, tree_member
 from prodcls.runs.atomic import save_table
 from prodcls.runs.layout import FolderKind, Job
 from prodcls.runs.model_manifest import ModelManifest
@@ -64,7 +66,7 @@ class MergedRound:
     @functools.cached_property
     def merger(self) -> Merger:
         """The merge that is fitted to the members' held-out scores."""
-        if self._stored:
+        if self._stored and self._stored.merger:
             return self._stored.merger
         held_out = self.held_out
         return Merger.calibrate(
@@ -76,12 +78,31 @@ class MergedRound:
         """When a model's baseline member may answer alone, if ever."""
         if self._stored:
             return self._stored.cascade
+        if self.run.tree:  # Any product may belong to a category that only one member knows.
+            return None
         first, *others = self.merger.weights
         if self.run.kind != FolderKind.MODEL or not others or not kind_of(first).is_baseline:
             return None
         return fit_cascade(
             first, self.held_out.members, self.held_out.labels, self.exact_prediction
         )
+
+    @functools.cached_property
+    def ensemble(self) -> Ensemble:
+        """The merger and, for a model of a whole tree, the way to all its nodes."""
+        run = self.run
+        if self._stored:
+            return self._stored.ensemble(run.folder)
+        if not run.tree:
+            return Ensemble(run.taxonomy, self.merger)
+        member = tree_member(run.settings.members)
+        whole_tree = WholeTree(member, GENERAL_TRUST, bool(run.tree.official_ids))
+        if not run.folds:
+            return Ensemble(run.taxonomy, None, run.tree, whole_tree)
+        scores = self.held_out.members[member]
+        labels = self.held_out.labels.in_tree(run.taxonomy, run.tree)
+        fitted = whole_tree.fitted(run.tree, scores, self.exact_prediction, labels)
+        return Ensemble(run.taxonomy, self.merger, run.tree, fitted)
 
     @functools.cached_property
     def exact_prediction(self) -> Prediction:
@@ -103,11 +124,33 @@ class MergedRound:
     @functools.cached_property
     def assurance(self) -> Assurance:
         """From which confidence the default answers can be filled in."""
-        return self._stored.assurance if self._stored else self._assure(self.prediction)
+        if self._stored:
+            return self._stored.assurance
+        return self._tree_assurance() if self.run.tree else self._assure(self.prediction)
 
     def _assure(self, prediction: Prediction) -> Assurance:
         return Assurance.fit(
             prediction.confidence, self.held_out.labels.is_right(prediction.classes)
+        )
+
+    def _tree_assurance(self) -> Assurance:
+        tree = self.ensemble.taxonomy
+        if not self.run.folds:
+            return Assurance(None, [], True, GENERAL_THRESHOLD if tree.official_ids else None)
+        prediction = self.ensemble.merge(self.held_out.members)
+        labels = self.held_out.labels.in_tree(self.run.taxonomy, tree)
+        assurance = Assurance.fit(prediction.confidence, labels.is_right(prediction.classes))
+        if not tree.official_ids:
+            return assurance
+        true_paths = tree.paths(labels.closest_to(prediction.classes))
+
+        def is_right_at(threshold: float) -> np.ndarray:
+            pairs = zip(prediction.sure_ancestors(threshold), true_paths, strict=True)
+            filled = [(tree.classes[number], path) for number, path in pairs if number >= 0]
+            return np.array([node == path[: len(node)] for node, path in filled], bool)
+
+        return dataclasses.replace(
+            assurance, ancestor_threshold=fit_ancestor_threshold(is_right_at)
         )
 
     def scores(self) -> dict[str, Scores]:
@@ -139,9 +182,19 @@ class MergedRound:
     def write_manifest(self, jobs: list[Job]) -> None:
         """Makes the folder a finished model, served by those of `jobs` that the merge uses."""
         run = self.run
-        used = [job for job in jobs if job.member in self.merger.weights]
-        merging = self.merger, self.cascade, self.assurance, self._assure(self.exact_prediction)
-        manifest = ModelManifest(run.kind, run.settings, run.columns, run.notation, used, *merging)
+        ensemble = self.ensemble
+        manifest = ModelManifest(
+            run.kind,
+            run.settings,
+            run.columns,
+            run.notation,
+            [job for job in jobs if job.member in ensemble.members],
+            ensemble.merger,
+            self.cascade,
+            self.assurance,
+            self._assure(self.exact_prediction) if self.cascade else self.assurance,
+            ensemble.whole_tree,
+        )
         manifest.write(run.folder)
 
 

@@ -1,55 +1,43 @@
 """`train`: hold products out to fit the blend, then learn from all of them."""
 
+import dataclasses
 import logging
 import shutil
-from typing import Any
 
 import pandas as pd
 
 from prodcls.config import Resources, Settings
 from prodcls.data.catalogue import Catalogue
 from prodcls.errors import UserError
+from prodcls.members.kinds import tree_member
 from prodcls.plurals import counted
-from prodcls.recipes import recipe_for_catalogue, recipe_settings
 from prodcls.runs.layout import FolderKind, Job, RunDir
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.runs.run import Run
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.merging import MergedRound, pseudo_label
-from prodcls.workflows.splitting import RunRequest, check_request, start_run
+from prodcls.workflows.splitting import RunRequest, can_hold_out, check_request, start_run
 
 _log = logging.getLogger(__name__)
-
-
-def choose_settings(
-    recipe: str, overrides: dict[str, Any], catalogue: Catalogue, folder: RunDir | None = None
-) -> Settings:
-    """Returns the settings of the recipe that suits the catalogue, under the user's own.
-
-    Args:
-        folder: A model to resume. One that was started with the named recipe keeps to it.
-    """
-    named = Settings.from_dict(recipe_settings(recipe) | overrides)
-    suited = recipe_for_catalogue(recipe, overrides, len(catalogue.labelled))
-    is_started = folder is not None and folder.manifest.exists() and folder.labelled.exists()
-    if suited == recipe or (
-        folder and is_started and Run(folder).settings.members == named.members
-    ):
-        return named
-    _log.info("The catalogue is small, so the recipe is `%s`.", suited)
-    return Settings.from_dict(recipe_settings(suited) | overrides)
+_MOST_UNLABELLED = 20_000
 
 
 def model_request(
     catalogue: Catalogue, settings: Settings, more_unlabelled: pd.DataFrame | None = None
 ) -> RunRequest:
-    """Describes the model of a catalogue. Unlabelled products serve only a second round."""
+    """Describes the model of a catalogue.
+
+    Unlabelled products serve a second round, and show where in a whole tree the shop sells.
+    """
     unlabelled = pd.concat([catalogue.unlabelled, more_unlabelled], ignore_index=True)
     # Their ids may come from different files, and nothing is reported under them.
     unlabelled["id"] = unlabelled.index.astype(str)
-    return RunRequest(
-        FolderKind.MODEL, catalogue, unlabelled[: None if settings.rounds > 1 else 0], settings
-    )
+    has_tree = bool(catalogue.tree and tree_member(settings.members))
+    if has_tree and not can_hold_out(catalogue.labelled):
+        settings = dataclasses.replace(settings, rounds=1)  # No fold could give pseudo labels.
+    test = unlabelled[: None if settings.rounds > 1 else 0]
+    sample = unlabelled.sample(min(len(unlabelled), _MOST_UNLABELLED), random_state=settings.seed)
+    return RunRequest(FolderKind.MODEL, catalogue, test, settings, sample if has_tree else None)
 
 
 def train_model(
@@ -79,7 +67,7 @@ def _can_resume(folder: RunDir, request: RunRequest) -> bool:
     """Whether the folder is new, or holds this very request undamaged."""
     try:
         return not request.differences(folder) and (
-            not folder.labelled.exists() or not Run(folder).labelled.empty
+            not folder.labelled.exists() or "fold" in Run(folder).labelled
         )
     except UserError:
         return False
@@ -94,7 +82,7 @@ def _train(run: Run, resources: Resources) -> None:
             for job in run.jobs(round):
                 run_job(run, job, resources)
         merged = MergedRound(run, rounds[-1])
-        final_jobs = [Job(member, None, merged.round) for member in merged.merger.weights]
+        final_jobs = [Job(member, None, merged.round) for member in merged.ensemble.members]
         for job in final_jobs:
             run_job(run, job, resources)
         merged.write_manifest(final_jobs)

@@ -85,5 +85,5 @@ def input_files(
     if options.taxonomy:
         files.append(Path(options.taxonomy).expanduser())
     if model:
-        files += [path for path in model.contents() if path != model.predictions]
+        files += [path for path in model.contents_and_answers() if path != model.predictions]
     return files

@@ -13,14 +13,17 @@ from prodcls.data.catalogue import product_frame
 from prodcls.data.reader import Product, ProductReader
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.writing.tables import check_table_name, write_table
-from prodcls.ensemble.decoding import Prediction, prediction_table
+from prodcls.ensemble.decoding import Prediction, candidate_columns, prediction_table
 from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
+from prodcls.runs.answers import KEPT_CHARACTERS
 from prodcls.taxonomy import format_path
 from prodcls.workflows.outputs import Output
 
 _log = logging.getLogger(__name__)
+Predict = Callable[[pd.DataFrame], Prediction]
+CANDIDATES = 3
 
 
 def check_read_options(predictor: Predictor, options: ReadOptions) -> None:
@@ -36,11 +39,11 @@ def check_read_options(predictor: Predictor, options: ReadOptions) -> None:
             "them. Leave the flag out, or train with it."
         )
     if options.taxonomy:
-        _check_taxonomy(predictor, TaxonomyFile(Path(options.taxonomy)))
+        _check_taxonomy(predictor, TaxonomyFile(options.taxonomy))
 
 
 def _check_taxonomy(predictor: Predictor, taxonomy: TaxonomyFile) -> None:
-    for path in predictor.taxonomy.classes:
+    for path in predictor.members.taxonomy.classes:
         has_same_id = taxonomy.official_ids.get(path) == predictor.taxonomy.official_ids.get(path)
         if path not in taxonomy or not has_same_id:
             raise UserError(
@@ -50,14 +53,24 @@ def _check_taxonomy(predictor: Predictor, taxonomy: TaxonomyFile) -> None:
 
 
 def predict_in_chunks(
-    predictor: Predictor, products: Iterable[Product], advance: Callable[[int], object]
+    predictor: Predictor,
+    products: Iterable[Product],
+    advance: Callable[[int], object],
+    predict: Predict | None = None,
 ) -> Iterator[tuple[pd.DataFrame, Prediction]]:
     """Yields products and their predictions, a chunk at a time, and tells `advance` how many."""
     remaining = iter(products)
     while chunk := list(itertools.islice(remaining, predictor.chunk_size)):
         frame = product_frame(chunk)
-        yield frame, predictor.predict(frame)
+        yield frame, (predict or predictor.predict)(frame)
         advance(len(frame))
+
+
+def question_table(products: pd.DataFrame, prediction: Prediction) -> pd.DataFrame:
+    """Returns the rows of a review file, which `learn` reads back once they have an `answer`."""
+    texts = {name: products[name].str[:KEPT_CHARACTERS] for name in ("description", "extra")}
+    candidates = candidate_columns(prediction, CANDIDATES)
+    return products[["id", "name"]].assign(**candidates, answer="", **texts)
 
 
 class Shard(NamedTuple):

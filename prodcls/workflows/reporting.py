@@ -10,8 +10,9 @@ from prodcls.workflows.merging import MergedRound
 
 def gather_evidence(folder: RunDir) -> Evidence:
     """Reads the held-out predictions and the training curves of a finished folder."""
-    manifest = ModelManifest.read(folder)
+    ModelManifest.read(folder)  # It refuses an unfinished folder.
     run = Run(folder)
+    run.require_folds("A report")
     merged = MergedRound(run, run.settings.rounds)
     prediction = merged.prediction
     closest = merged.held_out.labels.closest_to(prediction.classes)
@@ -32,7 +33,7 @@ def gather_evidence(folder: RunDir) -> Evidence:
             confidence=prediction.confidence,
         ),
         member_scores=merged.scores(),
-        member_weights=manifest.merger.weights,
+        member_weights=merged.merger.weights,
         histories=histories,
         point=merged.assurance.point,
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from prodcls.config import Settings
 from prodcls.data.catalogue import Catalogue, fingerprint
-from prodcls.data.folds import assign_folds, text_keys
+from prodcls.data.folds import EVERY_FOLD, assign_folds, text_keys
 from prodcls.data.variants import variant_groups
 from prodcls.errors import UserError
 from prodcls.members.base import MemberSpec
@@ -26,10 +26,18 @@ from prodcls.taxonomy import Taxonomy, format_path
 _log = logging.getLogger(__name__)
 _FEWEST_PRODUCTS = 10
 _MOST_AUTOMATIC_FOLDS = 20
+# With a whole tree, fewer labels than this say less about confidence than other shops do.
+_FEWEST_TO_HOLD_OUT = 50
 
 
 def _uses_encoder(settings: Settings) -> bool:
     return any(kind_of(member).uses_encoder for member in settings.members)
+
+
+def can_hold_out(labelled: pd.DataFrame) -> bool:
+    """Whether a model of a whole tree has the labels to measure and fit itself on."""
+    is_enough = len(labelled) and text_keys(labelled).nunique() >= _FEWEST_TO_HOLD_OUT
+    return bool(is_enough) and labelled["path"].nunique() > 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,12 +46,27 @@ class RunRequest:
 
     Attributes:
         test: The products to predict, and to pseudo-label in a second round.
+        unlabelled: For a model of the catalogue's whole tree, the shop's other products.
     """
 
     kind: FolderKind
     catalogue: Catalogue
     test: pd.DataFrame
     settings: Settings
+    unlabelled: pd.DataFrame | None = None
+
+    @functools.cached_property
+    def tree(self) -> Taxonomy | None:
+        """The whole tree, if the model is to have one."""
+        if self.unlabelled is None:
+            return None
+        return Taxonomy(self.catalogue.tree, self.catalogue.official_ids)
+
+    @functools.cached_property
+    def holds_out(self) -> bool:
+        """Whether there are folds. Without, the member that needs no labels is the whole model."""
+        is_alone = len(self.settings.members) == 1
+        return not (self.tree and is_alone) or can_hold_out(self.catalogue.labelled)
 
     @functools.cached_property
     def manifest(self) -> dict[str, Any]:
@@ -54,6 +77,8 @@ class RunRequest:
             encoder = Path(settings.encoder).expanduser().resolve()
             settings = dataclasses.replace(settings, encoder=str(encoder))
         parts = {"labelled": self.catalogue.labelled, "unlabelled": self.test}
+        if self.unlabelled is not None:
+            parts["shop's other"] = self.unlabelled
         return {
             "kind": self.kind,
             "settings": dataclasses.asdict(settings),
@@ -79,7 +104,7 @@ class RunRequest:
             found = [
                 f"the {part} products were {stored['data'][part]} and are now {now}"
                 for part, now in self.manifest["data"].items()
-                if stored["data"][part] != now
+                if stored["data"].get(part, now) != now
             ]
             # A setting that did not exist when the run started cannot have changed.
             given = {k: v for k, v in self.manifest["settings"].items() if k in stored["settings"]}
@@ -88,6 +113,10 @@ class RunRequest:
             old_ids = versioned.read_taxonomy(folder.taxonomy).official_ids
             if old_ids != self.taxonomy.official_ids:
                 found.append("--taxonomy gives the categories other ids than it did")
+        if not found and folder.labelled.exists():
+            old_tree = versioned.read_taxonomy(folder.tree) if folder.tree.exists() else None
+            if (old_tree and old_tree.fingerprint) != (self.tree and self.tree.fingerprint):
+                found.append("--taxonomy has other categories than it did")
         return found + changed_settings
 
 
@@ -95,7 +124,10 @@ def check_request(request: RunRequest) -> None:
     """Refuses what cannot be trained, before anything is written."""
     for member in request.settings.members:
         kind_of(member)
-    check_labels(request.catalogue.labelled, request.settings.folds)
+    if request.holds_out:
+        check_labels(request.catalogue.labelled, request.settings.folds)
+    elif len(request.catalogue.tree) < 2:
+        raise UserError("--taxonomy has only one category. Training needs at least two.")
     if request.settings.rounds > 1 and request.test.empty:
         flag = "--test" if request.kind == FolderKind.RUN else "--unlabelled"
         raise UserError(
@@ -110,7 +142,8 @@ def check_labels(labelled: pd.DataFrame, folds: int) -> None:
     if distinct < needed:
         raise UserError(
             f"Only {counted(distinct, 'different product')} had a category, and training needs "
-            f"{needed}. Label more, or check --category_columns with `prodcls inspect`."
+            f"{needed}. Label more, or check --category_columns with `prodcls inspect`. "
+            "With --taxonomy, the default recipe of `train` needs no labels."
         )
     sizes = labelled["path"].value_counts()
     if len(sizes) < 2:
@@ -142,17 +175,28 @@ def start_run(folder: RunDir, request: RunRequest) -> Run:
         pinned = dataclasses.replace(settings, encoder=pinned_encoder)
         for member in settings.members:
             kind_of(member).check(MemberSpec(member, taxonomy, pinned))
-        classes = taxonomy.class_numbers(labelled["path"])
-        wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
-        count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
-        groups = variant_groups(labelled, settings.group_variants)
-        if not groups.any():
-            raise UserError("Every labelled product is a variant of one product. Label more.")
-        others = [taxonomy.known_class_numbers(paths) for paths in labelled["other_paths"]]
-        labelled = labelled.assign(label=classes, other_labels=others, group=groups)
-        folds = assign_folds(groups, classes, count, settings.seed)
+        labelled = _with_folds(labelled, taxonomy, settings, request.holds_out)
         versioned.write_json(folder.manifest, request.manifest | {"pinned_encoder": pinned_encoder})
         versioned.write_json(folder.taxonomy, taxonomy.to_json())
+        if request.tree and request.unlabelled is not None:
+            versioned.write_json(folder.tree, request.tree.to_json())
+            write_products(folder.unlabelled, request.unlabelled)
         write_products(folder.test, request.test)
-        write_products(folder.labelled, labelled.assign(fold=folds))
+        write_products(folder.labelled, labelled)
     return Run(folder)
+
+
+def _with_folds(
+    labelled: pd.DataFrame, taxonomy: Taxonomy, settings: Settings, holds_out: bool
+) -> pd.DataFrame:
+    classes = taxonomy.class_numbers(labelled["path"])
+    others = [taxonomy.known_class_numbers(paths) for paths in labelled["other_paths"]]
+    labelled = labelled.assign(label=classes, other_labels=others)
+    if not holds_out:
+        return labelled.assign(group=range(len(labelled)), fold=EVERY_FOLD)
+    wanted = math.ceil(len(labelled) / settings.max_fold_size) if settings.max_fold_size else 0
+    count = max(settings.folds, min(wanted, _MOST_AUTOMATIC_FOLDS))
+    groups = variant_groups(labelled, settings.group_variants)
+    if not groups.any():
+        raise UserError("Every labelled product is a variant of one product. Label more.")
+    return labelled.assign(group=groups, fold=assign_folds(groups, classes, count, settings.seed))

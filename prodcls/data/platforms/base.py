@@ -77,7 +77,8 @@ class Platform:
         descriptions: The columns of each part of the description, likewise.
         categories: The columns of categories. The first that has any is read.
         taxonomy_column: The column of categories instead, when there is a published taxonomy.
-        text_under_taxonomy: The shop's own categories, which then are text to learn from.
+        google_column: The same for Google's taxonomy, if that has a column of its own.
+        text_under_taxonomy: The shop's own types and tags, which then are text to learn from.
         group: The column that variants share, where each stays a product.
         ids_repeat: A later row with the same id is another row of the same product.
         variants: Makes the test for a row that belongs to a product in another row.
@@ -94,7 +95,8 @@ class Platform:
     descriptions: tuple[str, ...] = ()
     categories: tuple[CategoryColumn, ...] = ()
     taxonomy_column: str = ""
-    text_under_taxonomy: str = ""
+    google_column: str = ""
+    text_under_taxonomy: str = "Tags"
     group: str = ""
     ids_repeat: bool = False
     variants: Callable[[Header, Scan], RowTest] | None = None

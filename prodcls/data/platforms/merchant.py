@@ -69,6 +69,4 @@ PLATFORM = Platform(
     ),
 )
 # With so few columns it may be a plain table, whose own categories a taxonomy is meant to check.
-FEW_COLUMNS = dataclasses.replace(
-    PLATFORM, recognises=_may_be_feed, taxonomy_column="", text_under_taxonomy=""
-)
+FEW_COLUMNS = dataclasses.replace(PLATFORM, recognises=_may_be_feed, taxonomy_column="")

@@ -5,6 +5,7 @@ from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, havi
 
 _HANDLE = "Handle, URL handle"
 _CATEGORY = "Product Category, Standardized Product Type, Standard Product Type, Category"
+_TYPE = "Type, Custom Product Type, Product Type"
 
 PLATFORM = Platform(
     "shopify",
@@ -12,9 +13,11 @@ PLATFORM = Platform(
     having(_HANDLE, "Title"),
     categories=(
         CategoryColumn(_CATEGORY, Notation()),
-        CategoryColumn("Type, Custom Product Type, Product Type", Notation(), last_resort=True),
+        CategoryColumn(_TYPE, Notation(), last_resort=True),
     ),
     taxonomy_column=_CATEGORY,
+    google_column="Google Shopping / Google Product Category",
+    text_under_taxonomy=f"{_TYPE}, Tags",
     ids_repeat=True,
     importer=Importer(
         (_HANDLE, "Title"),

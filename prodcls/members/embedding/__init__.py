@@ -1,1 +1,1 @@
-"""The member that is kernel ridge regression over a frozen sentence encoder."""
+"""The member that scores every node from a frozen sentence encoder, with labels or without."""

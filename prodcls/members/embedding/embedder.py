@@ -1,97 +1,122 @@
-"""Turns products into vectors with an encoder that is never trained."""
+"""Turns texts and products into vectors, with an encoder that is never trained."""
 
-import functools
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from prodcls.arrays import Array
 from prodcls.config import Settings
-from prodcls.data.catalogue import TEXT_COLUMNS
-from prodcls.pretrained.backbone import TOKENS_SPEC, Backbone, Mode, Tokens
+from prodcls.members.sketch import sketch
+from prodcls.pretrained.backbone import MASKED_SCORE, TOKENS_SPEC, Backbone, Mode, Tokens
 from prodcls.pretrained.folder import Pretrained
-from prodcls.pretrained.hub import find_encoder
 from prodcls.pretrained.precision import full_float32
-from prodcls.pretrained.tokenizer import Tokenizer
-from prodcls.pretrained.weights import load_backbone
+from prodcls.pretrained.sentence import SentenceSettings
+from prodcls.pretrained.tokenizer import Tokenizer, text_tensors
 from prodcls.threads import map_on_cores
 
-# The two views of a product, as input modes. The first is free of a shop's sales text.
-_VIEWS = {
-    "pair": ("name", "sentence"),
-    "sentence": ("name", "sentence"),
-    "name": ("name", "name"),
-    "description": ("description", "description"),
-}
-_MOST_REMEMBERED = 50_000
+VIEW_COUNT = 3
+# Text this far past the token limit is never read.
+_CHARACTERS_PER_TOKEN = 20
+
+
+class Embedded(NamedTuple):
+    """Products as vectors.
+
+    Attributes:
+        views: [products, 3, width]: the name, which is free of a shop's sales text; the name with
+            the description; and the extra text. Each is of unit length, or zero with no text.
+        sketches: [products, width], of their letters.
+        familiarity: [products], of the second view.
+    """
+
+    views: Array
+    sketches: Array
+    familiarity: Array
 
 
 class Embedder:
-    """Gives each product a unit vector for each of two views: its name, and all its text.
+    """Runs a sentence encoder with its own pooling and prefix.
 
     Args:
-        is_int8: The backbone runs eagerly, and so is spread over the cores here.
+        dtype: Of the matrix products; None for an int8 backbone, which runs eagerly.
     """
 
     def __init__(
         self,
         pretrained: Pretrained,
+        sentence: SentenceSettings,
         backbone: Backbone,
-        views: tuple[str, ...],
-        max_length: int,
-        is_int8: bool = False,
+        settings: Settings,
+        dtype: tf.DType | None = tf.float32,
     ) -> None:
         self.pretrained = pretrained
+        self.sentence = sentence
         self.backbone = backbone
-        self.tokenizers = [Tokenizer(pretrained, view, max_length) for view in views]
-        self._mapper = map_on_cores if is_int8 else map
+        self.tokenizer = Tokenizer(pretrained, "name", settings.max_length)
+        self._settings = settings
+        self._mode = Mode(dtype=dtype or tf.float32)
+        self._mapper = map if dtype else map_on_cores
         compile_graph = tf.function(input_signature=[TOKENS_SPEC], autograph=False)
-        self._pool = self.pool if is_int8 else compile_graph(lambda tokens: self.pool(tokens))
+        self._pool = compile_graph(lambda tokens: self.pool(tokens)) if dtype else self.pool
 
     def pool(self, tokens: Tokens) -> tf.Tensor:
-        """Returns the direction of the mean of the last layer's tokens, [batch, width]."""
-        total = tf.reduce_sum(self.backbone.encode(tokens, Mode()).sequence, axis=1)
-        return tf.math.l2_normalize(total, axis=1)
+        """Returns a unit vector for each text, [batch, width]."""
+        encoded = self.backbone.encode(tokens, self._mode)
+        if self.sentence.pooling == "cls":
+            pooled = encoded.class_tokens[-1]
+        elif self.sentence.pooling == "max":
+            padding = tf.cast(1 - tokens.mask, tf.float32)[..., None] * MASKED_SCORE
+            pooled = tf.reduce_max(encoded.sequence + padding, axis=1)
+        else:
+            pooled = tf.reduce_sum(encoded.sequence, axis=1)
+        return tf.math.l2_normalize(pooled, axis=1)
 
-    def __call__(self, products: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the vectors, [products, views, width], and each product's familiarity."""
-        views = [tokenizer(products) for tokenizer in self.tokenizers]
+    def embed_texts(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each text's vector and familiarity."""
+        places, distinct = pd.factorize(np.array(texts, object))
+        frame = pd.DataFrame({"name": self.sentence.prefix + distinct, "description": " "})
+        tokens = self.tokenizer(frame.assign(extra=""))
         with full_float32():
-            vectors = [tokens.map_batches(self._pool, mapper=self._mapper) for tokens in views]
-        return np.stack(vectors, axis=1), views[-1].familiarity
+            vectors = tokens.map_batches(self._pool, mapper=self._mapper)
+        vectors[distinct == ""] = 0
+        return vectors[places], tokens.familiarity[places]
 
+    def __call__(self, products: pd.DataFrame) -> Embedded:
+        """Embeds a frame of `name`, `description` and `extra`."""
+        columns = text_tensors(products)
+        texts = [text.decode() for text in self._view_texts(*columns).numpy()]
+        return self._by_product(*self.embed_texts(texts), columns)
 
-class _RememberingEmbedder(Embedder):
-    """Embeds each text once, although every fold's job asks for it."""
+    def in_graph(self, *columns: tf.Tensor) -> Embedded:
+        """Embeds three string tensors, inside a graph."""
+        texts = self._view_texts(*columns)
+        empty = tf.zeros_like(texts)
+        tokens, familiarity = self.tokenizer.batch(self.sentence.prefix + texts, empty + " ", empty)
+        vectors = tf.where(texts[:, None] != "", self.pool(tokens), 0.0)
+        return self._by_product(vectors, familiarity, columns)
 
-    @functools.cached_property
-    def _known(self) -> dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]]:
-        return {}
+    def _view_texts(
+        self, names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor
+    ) -> tf.Tensor:
+        """[products * views], from as much of each product as --input_mode allows."""
+        if self._settings.input_mode == "name":
+            descriptions = tf.zeros_like(names)
+        elif self._settings.input_mode == "description":
+            names = tf.where(descriptions == "", names, tf.zeros_like(names))
+        whole = tf.strings.strip(names + " " + descriptions)
+        views = tf.stack([tf.where(names == "", whole, names), whole, extras], axis=1)
+        limit = self._settings.max_length * _CHARACTERS_PER_TOKEN
+        return tf.strings.substr(tf.reshape(views, [-1]), 0, limit, unit="UTF8_CHAR")
 
-    def __call__(self, products: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        texts = list(products[TEXT_COLUMNS].itertuples(index=False, name=None))
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            results = super().__call__(pd.DataFrame(new, columns=TEXT_COLUMNS))
-            self._known.update(zip(new, zip(*results, strict=True), strict=True))
-        vectors, familiarity = zip(*(self._known[text] for text in texts), strict=True)
-        return np.stack(vectors), np.array(familiarity)
-
-
-def views_of(settings: Settings) -> tuple[str, ...]:
-    """Returns the input modes of the two views that --input_mode allows."""
-    return _VIEWS[settings.input_mode]
-
-
-def training_embedder(settings: Settings) -> Embedder:
-    """Returns the embedder of --encoder, which the jobs of one process share."""
-    files = find_encoder(settings.encoder).folder.iterdir()
-    changed_at = max(file.stat().st_mtime_ns for file in files)
-    return _shared_embedder(settings.encoder, views_of(settings), settings.max_length, changed_at)
-
-
-@functools.lru_cache(maxsize=1)
-def _shared_embedder(encoder: str, views: tuple[str, ...], max_length: int, _: int) -> Embedder:
-    pretrained = find_encoder(encoder)
-    return _RememberingEmbedder(pretrained, load_backbone(pretrained), views, max_length)
+    def _by_product(
+        self, vectors: Array, familiarity: Array, columns: Sequence[tf.Tensor]
+    ) -> Embedded:
+        views = tf.reshape(vectors, [-1, VIEW_COUNT, self.pretrained.config.width])
+        names, descriptions, extras = columns
+        if self._settings.input_mode == "description":
+            names = tf.where(descriptions == "", names, descriptions)
+        sketches = sketch(names, descriptions, extras)
+        return Embedded(views, sketches, tf.convert_to_tensor(familiarity[1::VIEW_COUNT]))

@@ -16,7 +16,7 @@ def fine_tune(
     task: TrainingTask, pretrained: Pretrained, tokenizer: Tokenizer
 ) -> tuple[Network, TrainingRecord]:
     """Trains a network from `pretrained` and, in a warm start, from the first fold's heads."""
-    name, taxonomy, settings = task.spec
+    name, taxonomy, settings, _ = task.spec
     require_given_gpus()
     workers = task.workers or WorkerGroup()
     network, stepper = prepare_network(name, pretrained, taxonomy, settings, workers.strategy)

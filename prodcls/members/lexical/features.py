@@ -37,6 +37,9 @@ _BLOCK_PARTS = [min(number, PART_COUNT - 1) for number in range(len(BLOCKS))]
 
 _FIELD_CHARACTERS = 5000
 _OPENING_CHARACTERS = 200
+# These scripts put no spaces between words, so each letter with its marks counts as a word.
+_UNSPACED_LETTER = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hiragana}\p{Katakana}ー]\p{M}*"
+_FLAG_SPEC = tf.TensorSpec([], tf.bool)
 _MULTIPLIER = 0x2545F4914F6CDD1D  # Odd and large; products wrap around at 64 bits.
 
 
@@ -61,10 +64,11 @@ def _normalise(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_replace(spaced, r"[^\p{L}\p{N}\p{M}]+", " ")
 
 
-def _units(texts: tf.Tensor, unit: str) -> tf.RaggedTensor:
+def _units(texts: tf.Tensor, unit: str, splits_unspaced: tf.Tensor) -> tf.RaggedTensor:
     if unit == "character":
         return tf.cast(tf.strings.unicode_decode(texts, "UTF-8"), tf.int64)
-    words = tf.strings.split(texts)
+    spaced = tf.strings.regex_replace(texts, _UNSPACED_LETTER, r" \0 ")
+    words = tf.strings.split(tf.where(splits_unspaced, spaced, texts))
     return words.with_values(tf.strings.to_hash_bucket_fast(words.values, 2**62))
 
 
@@ -86,8 +90,10 @@ def _ngrams(units: tf.RaggedTensor, sizes: tuple[int, ...], salt: int) -> tuple[
     return tf.concat(all_rows, 0), tf.concat(all_hashes, 0)
 
 
-@tf.function(input_signature=TEXTS_SPEC, autograph=False)
-def count_ngrams(names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor) -> NgramCounts:
+@tf.function(input_signature=[*TEXTS_SPEC, _FLAG_SPEC], autograph=False)
+def count_ngrams(
+    names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor, splits_unspaced: tf.Tensor
+) -> NgramCounts:
     """Hashes and counts the n-grams of each product's blocks."""
     name = _normalise(names)
     description = _normalise(descriptions)
@@ -100,7 +106,8 @@ def count_ngrams(names: tf.Tensor, descriptions: tf.Tensor, extras: tf.Tensor) -
     }
     parts = []
     for number, block in enumerate(BLOCKS):
-        rows, hashes = _ngrams(_units(sources[block.source], block.unit), block.sizes, number + 1)
+        units = _units(sources[block.source], block.unit, splits_unspaced)
+        rows, hashes = _ngrams(units, block.sizes, number + 1)
         _, entries, counts = tf.unique_with_counts(hashes * _MULTIPLIER + rows, out_idx=tf.int64)
         first = tf.math.unsorted_segment_min(tf.range(tf.size(rows)), entries, tf.size(counts))
         blocks = tf.ones_like(counts) * number
@@ -119,7 +126,12 @@ class Features(NamedTuple):
 
 
 @tf.function(
-    input_signature=[*TEXTS_SPEC, tf.TensorSpec([None], tf.int64), tf.TensorSpec([None])],
+    input_signature=[
+        *TEXTS_SPEC,
+        tf.TensorSpec([None], tf.int64),
+        tf.TensorSpec([None]),
+        _FLAG_SPEC,
+    ],
     autograph=False,
 )
 def weigh_ngrams(
@@ -128,13 +140,14 @@ def weigh_ngrams(
     extras: tf.Tensor,
     vocabulary: tf.Tensor,
     idf: tf.Tensor,
+    splits_unspaced: tf.Tensor,
 ) -> Features:
     """Computes sublinear TF-IDF over a sorted vocabulary of hashes.
 
     `idf` has one more entry, for unknown n-grams. They count towards a block's length, so that
     unfamiliar text gives small values and mild scores.
     """
-    ngrams = count_ngrams(names, descriptions, extras)
+    ngrams = count_ngrams(names, descriptions, extras, splits_unspaced)
     products = tf.size(names)
     unknown = tf.size(vocabulary)
     places = tf.searchsorted(vocabulary, ngrams.hashes)

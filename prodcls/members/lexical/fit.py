@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from prodcls.data.folds import even_sample
 from prodcls.members.lexical.model import STORED_FLOAT, LinearModel
 from prodcls.members.lexical.svm import solve
 from prodcls.members.lexical.vocabulary import Vocabulary
 from prodcls.progress import Progress
 from prodcls.taxonomy import Taxonomy
-from prodcls.training.examples import category_name_examples, even_sample, example_weights
+from prodcls.training.examples import category_name_examples, example_weights
 
 _SMALLEST_WEIGHT = 0.02
 _ANCESTOR_WEIGHT = 0.5

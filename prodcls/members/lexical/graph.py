@@ -59,7 +59,7 @@ class LexicalGraph(tf.Module):
     def __call__(self, *texts: tf.Tensor) -> Probabilities:
         """Scores names, descriptions and extra texts."""
         model = self._model
-        features = weigh_ngrams(*texts, self._hashes, self._idf)
+        features = weigh_ngrams(*texts, self._hashes, self._idf, model.vocabulary.splits_unspaced)
         similarity = tf.transpose(self._neighbours(features))  # [known products, products]
         class_count = len(model.taxonomy.classes)
         nearest = tf.math.unsorted_segment_max(similarity, model.neighbour_classes, class_count)

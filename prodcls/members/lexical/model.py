@@ -69,7 +69,7 @@ class LinearModel:
     def write(self, path: Path) -> None:
         """Stores the model as safetensors."""
         tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_classes}
-        tensors |= dataclasses.asdict(self.vocabulary)
+        tensors |= {name: np.atleast_1d(x) for name, x in vars(self.vocabulary).items()}
         for name in ("weights", "mixing", "neighbours"):
             matrix = getattr(self, name)
             value_type = np.float32 if name == "mixing" else STORED_FLOAT
@@ -94,7 +94,8 @@ class LinearModel:
 
         with versioned.reading(path):
             tensors = safetensors.numpy.load_file(path)
-            vocabulary = Vocabulary(tensors["hashes"], tensors["idf"])
+            splits_unspaced = bool(np.any(tensors.get("splits_unspaced")))
+            vocabulary = Vocabulary(tensors["hashes"], tensors["idf"], splits_unspaced)
             biases = tensors["biases"]
             weights = matrix("weights", len(vocabulary.hashes), len(biases))
             mixing = matrix("mixing", len(biases), len(taxonomy.classes))

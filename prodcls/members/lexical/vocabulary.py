@@ -23,16 +23,21 @@ def slices(count: int, size: int) -> list[slice]:
 
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:
-    """The sorted hashes of the known n-grams, and their IDF followed by that of the unknown."""
+    """The sorted hashes of the known n-grams, and their IDF followed by that of the unknown.
+
+    Attributes:
+        splits_unspaced: False in format version 1, where a run of Thai or kana was one word.
+    """
 
     hashes: np.ndarray
     idf: np.ndarray
+    splits_unspaced: bool = True
 
     @classmethod
     def learn(cls, products: pd.DataFrame) -> "Vocabulary":
         """Keeps the n-grams that the most products have."""
         batches = (products.iloc[rows] for rows in slices(len(products), PRODUCTS_AT_ONCE))
-        every_hash = [count_ngrams(*text_tensors(batch)).hashes.numpy() for batch in batches]
+        every_hash = [count_ngrams(*text_tensors(batch), True).hashes.numpy() for batch in batches]
         hashes, counts = np.unique(np.concatenate(every_hash), return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_NGRAMS])
         idf = np.log((1 + len(products)) / (1 + np.append(counts[kept], 0))) + 1
@@ -44,7 +49,7 @@ class Vocabulary:
 
     def weigh(self, products: pd.DataFrame) -> Features:
         """Returns the entries of a batch's vectors, as NumPy arrays."""
-        found = weigh_ngrams(*text_tensors(products), *self._tensors)
+        found = weigh_ngrams(*text_tensors(products), *self._tensors, self.splits_unspaced)
         return Features(*(field.numpy() for field in found))
 
     def matrix(
