@@ -27,6 +27,7 @@ setup(
         "prodcls.flags": ["*.flags"],
         "prodcls.sample": ["*.csv", "README.md"],
         "prodcls.report": ["*.css", "*.html", "*.js"],
+        "prodcls.server": ["page/*"],
         "prodcls.study": ["*.html"],
     },
     install_requires=[

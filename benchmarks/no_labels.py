@@ -13,7 +13,12 @@ from benchmarks import common
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue
 from prodcls.ensemble.decoding import Prediction
-from prodcls.evaluation.confidence import ANCESTOR_ACCURACY, GENERAL_THRESHOLD, calibration_error
+from prodcls.evaluation.confidence import (
+    ANCESTOR_ACCURACY,
+    GENERAL_THRESHOLD,
+    TARGET_ACCURACY,
+    calibration_error,
+)
 from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.members.embedding.fit import training_embedder
@@ -72,12 +77,12 @@ def shares(counts: pd.Series) -> dict[str, float]:
     }
 
 
-def left_out_fills(counts: pd.DataFrame) -> pd.Series:
+def left_out_fills(counts: pd.DataFrame, accuracy: float) -> pd.Series:
     """Fills each shop at the lowest threshold that is accurate enough on all the others."""
     chosen = []
     for shop in counts.index.unique("shop"):
         others = counts.drop(shop).groupby("threshold").sum()
-        enough = others.index[others["right"] >= ANCESTOR_ACCURACY * others["filled"]]
+        enough = others.index[others["right"] >= accuracy * others["filled"]]
         chosen.append(counts.loc[shop, min(enough, default=THRESHOLDS[-1])])
     return pd.DataFrame(chosen).sum()
 
@@ -109,7 +114,8 @@ def main() -> None:
     common.show("Means. The settings were chosen on the odd shops", means)
     by_threshold = pd.DataFrame(counts).T.rename_axis(["shop", "threshold"])
     pooled = {f"at {t}": own for t, own in by_threshold.groupby("threshold").sum().iterrows()}
-    pooled["fitted on the other shops"] = left_out_fills(by_threshold)
+    for aim in (ANCESTOR_ACCURACY, TARGET_ACCURACY):
+        pooled[f"for {aim:.0%} on the other shops"] = left_out_fills(by_threshold, aim)
     common.show("Pooled fills", [{"threshold": k, **shares(v)} for k, v in pooled.items()])
     error = calibration_error(np.array(confidence), np.array(is_right))
     print(f"\nCalibration error of whole paths: {error:.3f}")

@@ -26,10 +26,10 @@ def _texts(products: pd.DataFrame) -> pd.Series:
 def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
     words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
     characters = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(3, 5))
-    features = ColumnTransformer(
-        [("words", words, "name"), ("letters", characters, "name"), ("rest", words, "description")],
-        transformer_weights={"words": 0.7},
-    )
+    parts = [("words", words, "name"), ("letters", characters, "name")]
+    if training["description"].any():
+        parts.append(("rest", words, "description"))
+    features = ColumnTransformer(parts, transformer_weights={"words": 0.7})
     taxonomy = Taxonomy(training["path"])
     classes = taxonomy.class_numbers(training["path"])
     learned = features.fit_transform(training)

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +16,22 @@ from sklearn.utils.validation import check_is_fitted
 
 from prodcls.config import ReadOptions, Resources
 from prodcls.data import frames
-from prodcls.ensemble.decoding import Prediction, prediction_table
+from prodcls.data.reader import Product
+from prodcls.ensemble.decoding import Prediction
 from prodcls.errors import UserError
+from prodcls.inference.explanation import Explainer
 from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.progress import Progress
 from prodcls.runs import versioned
+from prodcls.runs.answers import Answer
 from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.taxonomy import format_path
+from prodcls.workflows.learning import CategoryFinder, learn
 from prodcls.workflows.model_training import model_request, train_model
-from prodcls.workflows.prediction import predict_in_chunks
+from prodcls.workflows.prediction import OutputForm, predict_in_chunks
 from prodcls.workflows.recipe_choice import choose_settings
 
 __all__ = ["ProductClassifier", "UserError"]
@@ -39,6 +43,14 @@ _MOST_COPIED_BYTES = 2 * 10**9
 _LEAST_TRUST = 1e-6
 
 
+class _ScratchDir(RunDir):
+    """A folder that lasts as long as this object."""
+
+    def __init__(self) -> None:
+        super().__init__(Path(tempfile.mkdtemp(prefix="prodcls_")).resolve())
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
 class ProductClassifier(ClassifierMixin, BaseEstimator):
     """Puts products into a category tree.
 
@@ -47,7 +59,8 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         name_column, description_column: Needed only if the columns have unusual names.
         category_columns: Where the labels are in `X`, for `fit` without `y`.
         extra_columns: More text to learn from.
-        taxonomy: A taxonomy file that the labels must follow. They may then be its ids.
+        taxonomy: The tree to sort into: a file, `google` or `shopify`. Labels may then be its ids,
+            and `fit` needs none.
         settings: Overrides the recipe, as in `{"epochs": 2}`.
         exact: Run every member on every product in float32, which is slower.
 
@@ -93,23 +106,57 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         """
         catalogue, own_labels = frames.read_labelled(X, y, self._read_options(), sample_weight)
         settings = choose_settings(self.recipe, self.settings or {}, catalogue)
-        folder = self._scratch_folder()
-        taxonomy = train_model(folder, model_request(catalogue, settings), Resources()).run.taxonomy
+        folder = _ScratchDir()
+        taxonomy = train_model(
+            folder, model_request(catalogue, settings), Resources()
+        ).ensemble.taxonomy
         labels = [own_labels.get(path, format_path(path)) for path in taxonomy.classes]
         has_names = isinstance(X, pd.DataFrame) and all(isinstance(c, str) for c in X.columns)
         feature_names = list(X.columns) if has_names else None
         versioned.write_json(folder.classes, {"labels": labels, "feature_names": feature_names})
         return self._open(folder)
 
+    @libraries_set_up()
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, new_categories: bool = False
+    ) -> "ProductClassifier":
+        """Learns from answers as `prodcls learn` does. The first call of all does what `fit` does.
+
+        Args:
+            classes: Labels that may come, as scikit-learn has it. Those in it may be new.
+            new_categories: Add any label that is not in `classes_`, instead of refusing it.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y)
+        folder = self._own_folder()
+        products = list(self._read_texts(X))
+        paths, own_labels = frames.read_labels(y, len(products))
+        declared = set() if classes is None else set(frames.read_labels(classes, len(classes))[0])
+        finders = {flag: CategoryFinder(self._predictor.taxonomy, flag) for flag in (False, True)}
+        answers = []
+        added = {}
+        for row, (product, path) in enumerate(zip(products, paths, strict=True)):
+            try:
+                found = path and finders[new_categories or path in declared].from_path(path)
+            except ValueError as error:
+                raise UserError(f"y[{row}]: {error}. new_categories=True adds it.") from None
+            if found:
+                answers.append(Answer.about(product, found))
+                added[format_path(found)] = own_labels.get(path, format_path(found))
+        learn(self._predictor, answers)
+        stored = self._stored_labels()
+        versioned.write_json(folder.classes, stored | {"added": added | stored.get("added", {})})
+        return self._take_labels()
+
     def predict(self, X: Any) -> np.ndarray:
         """Returns each product's category, as it was written in `y`."""
-        classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
+        classes = np.concatenate(self._answers(X, lambda _, prediction: prediction.classes))
         return self.classes_[np.argsort(self._class_order)[classes]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Returns [products, classes_]. Empty and unfamiliar texts tend to equal probabilities."""
 
-        def probabilities(prediction: Prediction) -> np.ndarray:
+        def probabilities(_: pd.DataFrame, prediction: Prediction) -> np.ndarray:
             values = prediction.probabilities.astype(np.float64)
             # A vote may choose a class that is not the most probable. It then takes that lead.
             rows = np.arange(len(values))
@@ -120,16 +167,19 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
 
         return np.concatenate(self._answers(X, probabilities))
 
-    def predict_table(self, X: Any, top_k: int = 1, min_confidence: float = 0.0) -> pd.DataFrame:
+    def predict_table(
+        self, X: Any, top_k: int = 1, min_confidence: float = 0.0, explain: bool = False
+    ) -> pd.DataFrame:
         """Returns the columns that `prodcls predict` writes, on the index of `X`."""
-        tables = self._answers(
-            X, lambda prediction: prediction_table(prediction, top_k, min_confidence)
-        )
-        return pd.concat(tables).set_axis(frames.as_frame(X).index)
+        check_is_fitted(self)
+        explainer = Explainer(self._predictor, self._folder) if explain else None
+        form = OutputForm(top_k, min_confidence, explainer=explainer)
+        tables = self._answers(X, lambda products, prediction: form.table(prediction, products))
+        return pd.concat(tables).drop(columns="id").set_axis(frames.as_frame(X).index)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns the share of labelled products whose whole path is right."""
-        classes = np.concatenate(self._answers(X, lambda prediction: prediction.classes))
+        classes = np.concatenate(self._answers(X, lambda _, prediction: prediction.classes))
         predicted = self._predictor.taxonomy.paths(classes)
         is_right = frames.matches(y, predicted, self._read_options().taxonomy)
         return float(np.ma.average(is_right, weights=sample_weight))
@@ -165,7 +215,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         loaded = cls(settings=settings, extra_columns=manifest.columns.extra, exact=exact)
         loaded._open(folder)._predictor.members.load()
         if folder.weight_bytes(manifest.jobs) <= _MOST_COPIED_BYTES:
-            loaded._folder = loaded._scratch_folder()
+            loaded._folder = _ScratchDir()
             folder.copy_to(loaded._folder)
         return loaded
 
@@ -173,13 +223,33 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         self._folder = folder
         self._predictor = Predictor(folder, self.exact)
         self._origin = (folder.path, folder.model.read_bytes())
-        labels = list(map(format_path, self._predictor.taxonomy.classes))
-        feature_names = None
-        if folder.classes.exists():
-            stored = versioned.read_json(folder.classes)
-            with versioned.reading(folder.classes):
-                labels = stored["labels"]
-                feature_names = stored["feature_names"]
+        return self._take_labels()
+
+    def _own_folder(self) -> RunDir:
+        """Makes the predictor read a folder of this object's own, which answers may change."""
+        if not isinstance(self._folder, _ScratchDir):
+            original = self._folder
+            self._folder = _ScratchDir()
+            original.copy_to(self._folder)
+        if self._predictor.folder is not self._folder:
+            self._open(self._folder)
+        return self._folder
+
+    def _stored_labels(self) -> dict[str, Any]:
+        if self._folder.classes.exists():
+            return versioned.read_json(self._folder.classes)
+        labels = list(map(format_path, self._predictor.members.taxonomy.classes))
+        return {"labels": labels, "feature_names": None}
+
+    def _take_labels(self) -> "ProductClassifier":
+        stored = self._stored_labels()
+        with versioned.reading(self._folder.classes):
+            trained = map(format_path, self._predictor.members.taxonomy.classes)
+            by_path = stored.get("added", {}) | dict(zip(trained, stored["labels"], strict=True))
+            feature_names = stored["feature_names"]
+        labels = [
+            by_path.get(path, path) for path in map(format_path, self._predictor.taxonomy.classes)
+        ]
         # Numbers sort as numbers, and before any strings.
         keys = [(isinstance(label, str), label) for label in labels]
         self._class_order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
@@ -197,23 +267,22 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         columns = {name: getattr(self, name) for name in names}
         return ReadOptions.from_dict(columns | {"taxonomy": os.fspath(self.taxonomy or "")})
 
-    @libraries_set_up()
-    def _answers(self, X: Any, answer: Callable[[Prediction], Any]) -> list[Any]:
-        check_is_fitted(self)
+    def _read_texts(self, X: Any) -> Iterator[Product]:
+        """A row's number says nothing of which product it is, so these have no ids."""
         options = dataclasses.replace(self._read_options(), taxonomy="", category_columns=())
-        products = frames.read_texts(X, options, self._predictor.manifest.columns)
+        reader = frames.read_texts(X, options, self._predictor.manifest.columns)
+        return (product._replace(id="") for product in reader)
+
+    @libraries_set_up()
+    def _answers(self, X: Any, answer: Callable[[pd.DataFrame, Prediction], Any]) -> list[Any]:
+        check_is_fitted(self)
+        products = self._read_texts(X)
         if self._predictor.exact != self.exact:  # It was changed by `set_params`.
             self._predictor = Predictor(self._folder, self.exact)
         chunks = predict_in_chunks(
             self._predictor, products, Progress("predict", "products").advance
         )
-        return [answer(prediction) for _, prediction in chunks]
-
-    def _scratch_folder(self) -> RunDir:
-        """A folder that lasts as long as the returned object."""
-        folder = RunDir(Path(tempfile.mkdtemp(prefix="prodcls_")).resolve())
-        weakref.finalize(folder, shutil.rmtree, folder.path, ignore_errors=True)
-        return folder
+        return [answer(*chunk) for chunk in chunks]
 
     # joblib moves fitted estimators between processes, where the scratch folder would be gone.
     def __getstate__(self) -> dict[str, Any]:
@@ -228,6 +297,6 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         ProductClassifier.__init__(self, **state["parameters"])
         self.__dict__.update(state.get("others", {}))
         if state["files"]:
-            folder = self._scratch_folder()
+            folder = _ScratchDir()
             folder.write_files(state["files"])
             self._open(folder)

@@ -76,6 +76,10 @@ class Taxonomy:
         """A short text that changes whenever the classes do."""
         return hashlib.sha256(json.dumps(self.classes).encode()).hexdigest()[:16]
 
+    def has_node(self, path: CategoryPath) -> bool:
+        """Returns whether the path is a class, or an ancestor of one."""
+        return bool(path) and path in self._node_numbers
+
     def class_numbers(self, paths: Iterable[CategoryPath]) -> np.ndarray:
         """Returns each path's place in `classes`."""
         return np.array([self._class_numbers[path] for path in paths], dtype=np.int32)

@@ -6,9 +6,10 @@ from prodcls.config import ReadOptions
 from prodcls.data.catalogue import read_catalogue
 from prodcls.data.columns import Columns
 from prodcls.data.writing.tables import check_table_name, write_table
+from prodcls.runs.answers import read_answers
 from prodcls.runs.layout import RunDir
 from prodcls.runs.run import Run
-from prodcls.workflows.auditing import audit_products, audit_run
+from prodcls.workflows.auditing import audit_products, audit_run, without_answered
 from prodcls.workflows.outputs import Output, input_files
 
 _SHOWN = 10
@@ -43,6 +44,8 @@ def run(arguments: Arguments) -> None:
         suspects = audit_run(model)
     else:
         raise arguments.error("--input or --model_dir is required")
+    if model:
+        suspects = without_answered(suspects, read_answers(model.folder))
 
     likely = (suspects["suspicion"] >= 0.5).sum()
     print(

@@ -6,6 +6,7 @@ from prodcls.cli.arguments import Arguments
 from prodcls.cli.printing import GENERAL_ESTIMATE, printable
 from prodcls.config import ReadOptions
 from prodcls.evaluation.confidence import TARGET_ACCURACY
+from prodcls.inference.explanation import Explainer
 from prodcls.inference.predictor import Predictor
 from prodcls.plurals import counted
 from prodcls.runs.layout import RunDir
@@ -32,6 +33,7 @@ def define(arguments: Arguments) -> None:
     arguments.add(
         "fill", False, "Fill in empty categories, and write a file for the shop to import."
     )
+    arguments.add("explain", False, "Add the words that counted, and similar labelled products.")
     arguments.add("whole_file", False, "With --fill, write every row and column of the input.")
     arguments.add("review", "", "With --fill, the list of unsure products; else OUTPUT_review.csv.")
     arguments.add(
@@ -65,7 +67,8 @@ def run(arguments: Arguments) -> None:
             print(f"The model has few labels or none. {GENERAL_ESTIMATE}")
     else:
         as_submission = arguments["output_format"] == "mwpd"
-        form = OutputForm(arguments["top_k"], arguments["min_confidence"], as_submission)
+        explainer = Explainer(predictor) if arguments["explain"] else None
+        form = OutputForm(arguments["top_k"], arguments["min_confidence"], as_submission, explainer)
         shard = Shard(arguments["shard"], arguments["shards"])
         count = predict_file(predictor, source, output, options, form, shard)
         print(f"{counted(count, 'prediction')}: {output.path}")
@@ -76,6 +79,8 @@ def _check_flags(arguments: Arguments) -> None:
         raise arguments.error("--min_confidence goes from 0 to 1, and --top_k from 1 up")
     if arguments["output_format"] not in ("table", "mwpd"):
         raise arguments.error("--output_format is `table` or `mwpd`")
+    if arguments["explain"] and (arguments["fill"] or arguments["output_format"] != "table"):
+        raise arguments.error("--explain adds columns, which --fill and `mwpd` have no room for")
     is_sharded = arguments["shards"] > 1
     is_in_range = 0 <= arguments["shard"] < arguments["shards"]
     if not is_in_range or (is_sharded and not arguments.given("shard")):

@@ -69,6 +69,14 @@ def read_labelled(
     return catalogue, _usual_labels(paths, cells)
 
 
+def read_labels(labels: Any, rows: int) -> tuple[list[CategoryPath], dict[CategoryPath, Any]]:
+    """Returns each label's path and, for strings or numbers, each path's usual label."""
+    frame = _label_frame(labels, rows)
+    options = ReadOptions(category_columns=tuple(frame.columns))
+    paths = [row.path for row in ProductReader("y", read_frame(frame), options, wanted="labels")]
+    return paths, _usual_labels(pd.Series(paths), frame.iloc[:, 0]) if frame.shape[1] == 1 else {}
+
+
 def _checked_weights(given: Any, rows: int) -> np.ndarray:
     weights = np.asarray(given, np.float64)
     if (

@@ -84,6 +84,15 @@ def plain_description(text: str) -> str:
     return plain_text(_UNSHOWN.sub(" ", text) if "<" in text else text)
 
 
+def plain_product(name: str, description: str, extra: str) -> tuple[str, str, str]:
+    """Returns a product's three texts as the members read them."""
+    return (
+        composed(plain_text(name)),
+        composed(plain_description(description)),
+        extra and composed(plain_text(extra)),
+    )
+
+
 def text_key(name: str, description: str) -> bytes:
     """Equal for copies of one text."""
     return hashlib.blake2b(f"{name}\n{description}".casefold().encode(), digest_size=12).digest()

@@ -40,11 +40,7 @@ class TextReader:
         if self._escaped_newlines:
             description = description.replace("\\n", " ")
         extra = " ".join([self.cell(record, column) for column in self._extra])
-        return (
-            text.composed(text.plain_text(name)),
-            text.composed(text.plain_description(description)),
-            extra and text.composed(text.plain_text(extra)),
-        )
+        return text.plain_product(name, description, extra)
 
     def cell(self, record: Record, column: str) -> str:
         """Returns one cell as text.

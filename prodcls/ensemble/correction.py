@@ -1,11 +1,12 @@
 """Corrects probabilities by labelled examples, with kernel ridge regression on their errors.
 
     f = kernel(product, examples) @ inverse(kernel(examples, examples) + ridge) @ (labels - p)
-    corrected ~ p * exp(gain * f) + floor * max(exp(gain * f) - 1, 0)
+    corrected ~ p * exp(gain * f) + floor * max(exp(gain * f) - 3, 0)
 
 `f` is zero far from every example, and where the examples were already right. So no example leaves
 the probabilities as they are, and many decide them. The floor lets an example raise a class that
-had no chance at all. Only classes that have an example change.
+had no chance at all, but not for a product with only a chance likeness to it. Only classes
+that have an example change.
 """
 
 import math
@@ -21,6 +22,7 @@ _RIDGE = 0.3
 _BALANCE = 0.75
 _GAIN = 10.0
 _FLOOR = 0.02
+_FLOOR_FROM = 3.0
 _LARGEST_ERROR = 3.0  # Keeps the exponential finite.
 
 
@@ -50,4 +52,4 @@ def solve(
 def corrected(probabilities: Array, errors: Array, ops: ArrayOps = NUMPY) -> Array:
     """Returns the new values, not yet normalised, given `f`. All are [products, columns]."""
     factors = ops.exp(_GAIN * ops.minimum(errors, _LARGEST_ERROR))
-    return probabilities * factors + _FLOOR * ops.maximum(factors - 1, 0.0)
+    return probabilities * factors + _FLOOR * ops.maximum(factors - _FLOOR_FROM, 0.0)

@@ -1,6 +1,7 @@
 """The one decoder: from merged probabilities to the table that users get."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,10 @@ class Prediction:
         order = np.argsort(-np.take_along_axis(ranked, best, axis=1), axis=1, kind="stable")
         return np.take_along_axis(best, order, axis=1)
 
+    def candidate_paths(self, count: int) -> list[list[CategoryPath]]:
+        """Returns the paths of each product's `candidates`."""
+        return [self.taxonomy.paths(classes) for classes in self.candidates(count)]
+
 
 def _rounded(confidence: np.ndarray) -> np.ndarray:
     """Rounded once, so that a threshold is compared with the number that users see."""
@@ -105,7 +110,15 @@ def prediction_table(
     min_confidence: float = 0.0,
     ids: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """Returns the table that `predict` writes.
+    """Returns the table that `predict` writes."""
+    columns = prediction_columns(prediction, top_k, min_confidence)
+    return pd.DataFrame(columns if ids is None else {"id": ids.to_numpy(), **columns})
+
+
+def prediction_columns(
+    prediction: Prediction, top_k: int = 1, min_confidence: float = 0.0
+) -> dict[str, Any]:
+    """Returns each column of that table, as a list of texts or an array of numbers.
 
     Below `min_confidence` a path backs off to its deepest sure ancestor, or to nothing.
     """
@@ -117,7 +130,6 @@ def prediction_table(
     # With no category left, the figure is that of the top level, which fell short.
     backed_off = levels[np.arange(len(depths)), np.maximum(depths - 1, 0)]
     columns: dict[str, object] = {
-        **({} if ids is None else {"id": ids.to_numpy()}),
         "category": list(map(format_path, paths)),
         "confidence": np.where(whole >= min_confidence, whole, backed_off),
     }
@@ -130,4 +142,4 @@ def prediction_table(
         columns["category_id"] = [prediction.taxonomy.official_ids.get(path, "") for path in paths]
     if top_k > 1:
         columns |= candidate_columns(prediction, top_k)
-    return pd.DataFrame(columns)
+    return columns

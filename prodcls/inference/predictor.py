@@ -80,6 +80,13 @@ class Predictor:
             return self.members.predict(products)
         return self.corrected(products, *self.members.predict_with_features(products))
 
+    def predict_by_likeness(self, products: pd.DataFrame) -> Prediction:
+        """Does what `predict` does, but takes an answered product for any other."""
+        if self.learned is None:
+            return self.members.predict(products)
+        base, features = self.members.predict_with_features(products)
+        return self.learned.apply(base, features, np.full(len(products), -1))
+
     def corrected(
         self, products: pd.DataFrame, base: Prediction, features: np.ndarray
     ) -> Prediction:

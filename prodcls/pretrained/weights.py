@@ -4,6 +4,7 @@ import functools
 import json
 import pkgutil
 import re
+import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -130,6 +131,16 @@ def save_backbone(backbone: Backbone, source: Pretrained, folder: Path) -> None:
             tensors[weight.hub_name.format(layer)] = np.ascontiguousarray(part)
     content = safetensors.numpy.save(tensors, metadata={"format": "pt"})
     atomic.write_bytes(folder / files.SAFETENSORS, content)
+    _save_description(source, folder / files.CONFIG, source.config.hub_keys())
+
+
+def save_pretrained_backbone(backbone: Backbone, source: Pretrained, folder: Path) -> None:
+    """Does what `save_backbone` does, and more quickly, for weights that training never changes."""
+    if len(source.safetensors) != 1:
+        save_backbone(backbone, source, folder)
+        return
+    with atomic.replacing(folder / files.SAFETENSORS) as temporary:
+        shutil.copyfile(source.safetensors[0], temporary)
     _save_description(source, folder / files.CONFIG, source.config.hub_keys())
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,18 +33,16 @@ class Answer(NamedTuple):
     is_example: bool = True
 
     @classmethod
-    def about(
-        cls, product: NamedTuple, path: CategoryPath, replaces: CategoryPath = ()
-    ) -> "Answer":
+    def about(cls, product: Any, path: CategoryPath, replaces: CategoryPath = ()) -> "Answer":
         """Returns the answer for a row that has an `id` and the three texts."""
         texts = (getattr(product, column)[:KEPT_CHARACTERS] for column in TEXT_COLUMNS)
         name, description, extra = texts
-        return cls(product.id, name, description, extra, path, replaces)  # type: ignore[attr-defined]
+        return cls(product.id, name, description, extra, path, replaces)
 
     @property
     def key(self) -> tuple[str, str]:
         """Tells its product. The name is part of it, since another file may use the same ids."""
-        return self.id, self.name
+        return self.id, self.name if self.id else self.text
 
     @property
     def text(self) -> str:
@@ -99,7 +97,7 @@ class AnswerIndex:
         found = np.full(len(products), -1)
         names = products["name"]
         rows = [n for n, name in enumerate(names.tolist()) if name[:KEPT_CHARACTERS] in self._names]
-        candidates = products.iloc[rows].reindex(columns=["id", *TEXT_COLUMNS])
+        candidates = products.iloc[rows].reindex(columns=["id", *TEXT_COLUMNS], fill_value="")
         for row, product in zip(rows, candidates.itertuples(), strict=True):
             own = Answer.about(product, ())
             found[row] = self._by_key.get(own.key, self._by_text.get(own.text, -1))

@@ -1,7 +1,7 @@
 """`audit`: checks every label with a model that never saw it."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,13 @@ from prodcls.ensemble.merger import Merger
 from prodcls.evaluation.audit import suspicion, weigh_labels
 from prodcls.members.base import MemberSpec, TrainingTask
 from prodcls.members.kinds import baseline_member, kind_of
+from prodcls.runs.answers import Answer, AnswerIndex
 from prodcls.runs.layout import JobDir
 from prodcls.runs.run import Run
 from prodcls.taxonomy import Taxonomy, format_path
 from prodcls.workflows.held_out import HeldOutScores
 from prodcls.workflows.merging import MergedRound
+from prodcls.workflows.prediction import answer_columns
 from prodcls.workflows.splitting import check_labels
 
 _QUICK_FOLDS = 3
@@ -50,6 +52,11 @@ def audit_run(run: Run) -> pd.DataFrame:
     )
     merger = Merger.fit(run.settings.merge, run.taxonomy, held_out.members, held_out.labels.classes)
     return _rank(run.taxonomy, [(held_out.products, merger.merge(run.taxonomy, held_out.members))])
+
+
+def without_answered(suspects: pd.DataFrame, answers: Sequence[Answer]) -> pd.DataFrame:
+    """Drops the suspects that the user has already accepted or dismissed."""
+    return suspects[AnswerIndex(answers).find(suspects) < 0]
 
 
 def _out_of_fold(
@@ -87,6 +94,7 @@ def _rank(taxonomy: Taxonomy, predicted: Iterable[tuple[pd.DataFrame, Prediction
             suspicion=prediction.trust,  # Scaled below, once all folds are in.
             category_confidence=prediction.confidence_in(labels),
             suggestion_confidence=prediction.confidence,
+            **answer_columns(products),
         )
         parts.append(part)
     table = pd.concat(parts)

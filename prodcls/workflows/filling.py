@@ -163,11 +163,11 @@ def fill_file(
         to_review=counts["left"],
         unwritten=unwritten,
         is_whole=filled.is_whole,
-        advice=import_advice(survey),
+        advice=_import_advice(survey),
     )
 
 
-def import_advice(reader: ProductReader) -> str:
+def _import_advice(reader: ProductReader) -> str:
     """Says how to import a filled file into the shop that this table is from, if that is known."""
     column = next(iter(reader.columns.category), "")
     if column in (GOOGLE_CATEGORY, TAXONOMY_CATEGORY) and not reader.platform.category_column(

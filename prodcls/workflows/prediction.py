@@ -15,6 +15,7 @@ from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.writing.tables import check_table_name, write_table
 from prodcls.ensemble.decoding import Prediction, candidate_columns, prediction_table
 from prodcls.errors import UserError
+from prodcls.inference.explanation import Explainer, reason_columns
 from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
 from prodcls.runs.answers import KEPT_CHARACTERS
@@ -68,9 +69,14 @@ def predict_in_chunks(
 
 def question_table(products: pd.DataFrame, prediction: Prediction) -> pd.DataFrame:
     """Returns the rows of a review file, which `learn` reads back once they have an `answer`."""
-    texts = {name: products[name].str[:KEPT_CHARACTERS] for name in ("description", "extra")}
     candidates = candidate_columns(prediction, CANDIDATES)
-    return products[["id", "name"]].assign(**candidates, answer="", **texts)
+    return products[["id", "name"]].assign(**candidates, **answer_columns(products))
+
+
+def answer_columns(products: pd.DataFrame) -> dict[str, object]:
+    """Returns an empty `answer`, and the rest of the text that `learn` needs with it."""
+    texts = {name: products[name].str[:KEPT_CHARACTERS] for name in ("description", "extra")}
+    return {"answer": "", **texts}
 
 
 class Shard(NamedTuple):
@@ -92,10 +98,14 @@ class OutputForm(NamedTuple):
     top_k: int = 1
     min_confidence: float = 0.0
     as_submission: bool = False  # MWPD's format.
+    explainer: Explainer | None = None
 
-    def table(self, prediction: Prediction, ids: pd.Series) -> pd.DataFrame:
+    def table(self, prediction: Prediction, products: pd.DataFrame) -> pd.DataFrame:
         """Returns the rows to write for some products."""
-        table = prediction_table(prediction, self.top_k, self.min_confidence, ids)
+        table = prediction_table(prediction, self.top_k, self.min_confidence, products["id"])
+        if self.explainer:
+            paths = prediction.candidate_paths(self.top_k)
+            table = table.assign(**reason_columns(self.explainer, products, paths))
         return table.filter(regex=r"^(id|level_\d+)$") if self.as_submission else table
 
 
@@ -120,9 +130,9 @@ def predict_file(
     _log.info("Read %s", counter.describe())
     with progress_bar("predict", "products", len(span)) as advance:
         chunks = predict_in_chunks(predictor, reader.between(span.start, span.stop), advance)
-        tables: Iterable[pd.DataFrame] = (form.table(v, products["id"]) for products, v in chunks)
+        tables: Iterable[pd.DataFrame] = (form.table(v, products) for products, v in chunks)
         if not span:  # There are more shards than products.
-            tables = [form.table(Prediction.of_nothing(predictor.taxonomy), pd.Series([]))]
+            tables = [form.table(Prediction.of_nothing(predictor.taxonomy), product_frame([]))]
         with output.writing() as temporary:
             write_table(temporary, tables, header=not form.as_submission)
     return len(span)

@@ -1,34 +1,36 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
-from sklearn import kernel_ridge
-from sklearn.preprocessing import normalize
+import pytest
 
-from prodcls.members.embedding.ridge import KernelRidge
-from prodcls.taxonomy import Taxonomy
+from prodcls.config import Settings
+from prodcls.members.embedding.fit import training_embedder
+from prodcls.pretrained.backbone import Mode
+from prodcls.pretrained.sentence import SentenceSettings
+from prodcls.pretrained.tokenizer import Tokenizer, text_tensors
 from tests.helpers import SAMPLE, ok, read_csv
 from tests.serving import assert_agree, served
 
 TEST = SAMPLE / "test.csv"
 
 
-def test_the_regression_is_scikit_learns():
-    rng = np.random.default_rng(0)
-    vectors = normalize(rng.normal(size=(100, 8))).reshape(50, 2, 8).astype(np.float32)
-    classes = np.r_[rng.choice(3, 37, p=[0.6, 0.3, 0.1]), 0, 1, 2]
-    weights = rng.random(40, np.float32) + 0.5
-    taxonomy = Taxonomy([("a",), ("b",), ("c",)])
-    ours = KernelRidge.fit(taxonomy, vectors[:40], classes, weights)(vectors[40:], np.ones(10))
-
-    centred = vectors - vectors[:37].mean(axis=0) / 2
-    features = np.c_[normalize(centred[:, 0]) * 0.35**0.5, normalize(centred[:, 1]) * 0.65**0.5]
-    sizes = np.bincount(classes)[classes]
-    theirs = kernel_ridge.KernelRidge(0.3, kernel="rbf", gamma=0.5)
-    theirs.fit(features[:40], np.eye(3)[classes], weights / (sizes / sizes.mean()) ** 0.75)
-    best = np.argmax(ours.conditionals, axis=1)
-    expected = theirs.predict(features[40:])[range(10), best]
-    np.testing.assert_allclose(ours.evidence[:, 0], expected, atol=1e-4)
+@pytest.mark.parametrize(
+    ("pooling", "pool"), [("mean", np.mean), ("max", np.max), ("cls", lambda x, axis: x[0])]
+)
+def test_an_encoders_own_pooling_and_prefix_are_used(toy_bert, tmp_path, pooling, pool):
+    folder = shutil.copytree(toy_bert, tmp_path / "encoder")
+    SentenceSettings(pooling, "for ").write(folder)
+    embedder = training_embedder(Settings(encoder=str(folder), precision="float32"))
+    products = pd.DataFrame({"name": ["bread", "a steel pan"], "description": "with", "extra": ""})
+    tokens = Tokenizer(embedder.pretrained, "name", 64)(products.assign(name="for bread"))
+    sequence = embedder.backbone.encode(tokens.pad(np.arange(1)), Mode()).sequence[0].numpy()
+    expected = pool(sequence, axis=0)
+    for embedded in (embedder(products), embedder.in_graph(*text_tensors(products))):
+        name, _, extra = embedded.views[0].numpy()
+        np.testing.assert_allclose(name, expected / np.linalg.norm(expected), atol=1e-5)
+        assert not extra.any()
 
 
 def test_a_small_catalogue_gets_it_by_default_on_every_path(small_model, tmp_path):

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
@@ -12,6 +13,7 @@ from prodcls.members.lexical.svm import solve
 from prodcls.members.lexical.vocabulary import Vocabulary
 from prodcls.runs.layout import MemberDir
 from prodcls.taxonomy import Taxonomy
+from tests.helpers import ok, read_csv, write_csv
 
 
 def test_the_solver_reaches_liblinears_solution(products):
@@ -29,7 +31,7 @@ def test_the_solver_reaches_liblinears_solution(products):
 
 
 def test_ngrams_by_hand():
-    ngrams = count_ngrams(["Red, red MUG", "x"], ["", ""], ["", ""])
+    ngrams = count_ngrams(["Red, red MUG", "x"], ["", ""], ["", ""], True)
 
     def counts(block):
         return sorted(ngrams.counts[(ngrams.rows == 0) & (ngrams.blocks == block)].numpy())
@@ -81,3 +83,28 @@ def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch
     np.testing.assert_array_equal(conditionals, member.score(products).conditionals)
     predicted = taxonomy.class_log_probabilities(conditionals).argmax(axis=1)
     assert (predicted == taxonomy.class_numbers(products["path"])).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    "words", [("ドライヤー", "フライパン"), ("รองเท้า", "กระเป๋า"), ("咖啡杯", "运动鞋")]
+)
+def test_a_word_is_found_late_in_a_text_without_spaces(words, tmp_path):
+    rng = np.random.default_rng(0)
+    letters = list("".join(words))
+
+    def write(name):
+        def noise():
+            return "".join(rng.choice(letters, 3))
+
+        rows = [["x", f"{'- 1 ' * 120}{noise()}{words[n % 2]}{noise()}", n % 2] for n in range(40)]
+        return write_csv(tmp_path / name, [["name", "description", "category"], *rows])
+
+    ok(
+        "train",
+        recipe="lexical",
+        train=write("a.csv"),
+        model_dir=tmp_path / "m",
+        group_variants=False,
+    )
+    ok("predict", model_dir=tmp_path / "m", input=write("b.csv"), output=tmp_path / "p.csv")
+    assert (read_csv(tmp_path / "p.csv")["category"] == ["0", "1"] * 20).mean() >= 0.9

@@ -1,8 +1,5 @@
-import shutil
-
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import precision_recall_fscore_support
 
 from prodcls.evaluation.breakdown import category_tree
@@ -11,14 +8,6 @@ from prodcls.workflows.reporting import gather_evidence
 from tests.helpers import SAMPLE, ok, read_csv, refusal
 
 ATTACK = "<script>window.ran=1</script><x-y onclick=\"'>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def open_report(browser, model, folder):

@@ -2,7 +2,8 @@
 
 The archives in `stored/` were written by those releases, from a random BERT, and must never be
 made again. `format_N.zip` holds a model, a run with its probability files, and what that release
-predicted with each. `format_1_unfinished.zip` holds a study, and a run that was stopped in its
+predicted with each; from version 2, also a model of a whole tree that has an answer.
+`format_1_unfinished.zip` holds a study, and a run that was stopped in its
 second round, with what it predicted when it was resumed.
 """
 
@@ -55,6 +56,23 @@ def test_it_is_audited_and_exported_and_stays_as_it_was(stored, kind):
     inputs = read_csv(stored / "new.csv").reindex(columns=["name", "description"], fill_value="")
     assert_agree(served(stored / "served/1", inputs), read_csv(stored / f"{kind}_predictions.csv"))
     assert RunDir(stored / kind).read_files() == before
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_a_whole_tree_with_answers_predicts_as_it_did(version, tmp_path):
+    stored = unpack(f"format_{version}", tmp_path)
+    flags = {"model_dir": stored / "tree", "input": stored / "new.csv", "exact": True}
+    ok("predict", **flags, output=stored / "now.csv")
+    assert_same_table(stored / "now.csv", stored / "tree_predictions.csv")
+    assert read_csv(stored / "now.csv")["category"][0] == "Boats"
+
+
+def test_it_learns_from_answers(stored):
+    read_csv(stored / "new.csv")[:1].assign(answer="Boats").to_csv(stored / "a.csv", index=False)
+    ok("learn", model_dir=stored / "run", answers=stored / "a.csv", new_categories=True)
+    assert (
+        ProductClassifier.load(stored / "run").predict(read_csv(stored / "new.csv"))[0] == "Boats"
+    )
 
 
 def test_a_stopped_run_resumes_as_it_would_have(tmp_path, monkeypatch):

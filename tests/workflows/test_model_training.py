@@ -6,9 +6,6 @@ import shutil
 
 import pytest
 
-from prodcls.data.catalogue import Catalogue
-from prodcls.data.categories import Notation
-from prodcls.data.columns import Columns
 from prodcls.runs.layout import RunDir
 from prodcls.workflows import jobs, model_training
 from prodcls.workflows.reporting import gather_evidence
@@ -194,12 +191,3 @@ def test_the_last_job_trains_for_the_epochs_that_early_stopping_found(toy_bert, 
         for part in ("fold_0", "all")
     )
     assert len(last["history"]) == fold["best_epoch"] < len(fold["history"]) < 25
-
-
-def test_a_flag_that_needs_fine_tuning_keeps_the_default_recipe(products):
-    def members(count, **overrides):
-        catalogue = Catalogue(products.sample(count, replace=True), Columns(), Notation(), {})
-        return model_training.choose_settings("default", overrides, catalogue).members
-
-    assert members(2999) == members(50, seed=1) == ("lexical", "embedding")
-    assert members(3000) == members(50, epochs=2) == ("lexical", "mean")

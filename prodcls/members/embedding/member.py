@@ -15,7 +15,7 @@ from prodcls.pretrained.folder import open_encoder
 from prodcls.pretrained.int8 import load_int8, save_int8
 from prodcls.pretrained.precision import full_float32
 from prodcls.pretrained.sentence import SentenceSettings
-from prodcls.pretrained.weights import load_backbone, save_backbone
+from prodcls.pretrained.weights import load_backbone, save_pretrained_backbone
 from prodcls.runs.layout import MemberDir
 
 _FILE = "scorer.safetensors"
@@ -53,7 +53,7 @@ class EmbeddingMember(Member):
     @override
     def save(self, folder: MemberDir, fast: bool = False) -> None:
         embedder = self.embedder
-        save_backbone(embedder.backbone, embedder.pretrained, folder.encoder)
+        save_pretrained_backbone(embedder.backbone, embedder.pretrained, folder.encoder)
         embedder.sentence.write(folder.encoder)
         self.scorer.write(folder.path / _FILE)
         if fast:

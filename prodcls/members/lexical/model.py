@@ -69,7 +69,7 @@ class LinearModel:
     def write(self, path: Path) -> None:
         """Stores the model as safetensors."""
         tensors = {"biases": self.biases, "neighbour_ends": self.neighbour_classes}
-        tensors |= {name: np.atleast_1d(x) for name, x in vars(self.vocabulary).items()}
+        tensors |= {k: np.atleast_1d(v) for k, v in dataclasses.asdict(self.vocabulary).items()}
         for name in ("weights", "mixing", "neighbours"):
             matrix = getattr(self, name)
             value_type = np.float32 if name == "mixing" else STORED_FLOAT

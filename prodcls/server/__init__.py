@@ -1,0 +1,1 @@
+"""The way in over HTTP: `serve`, and the page of `review`."""
