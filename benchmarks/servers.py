@@ -78,9 +78,7 @@ def page(flags: argparse.Namespace) -> None:
             keys.append(client.post("/api/answer", answer)["undo"])
             question = client.post("/api/question", {})
             seconds.append(time.perf_counter() - started)
-        print(
-            f"{question['total']:,} products, from an answer to the next question: {percentiles(seconds)}"
-        )
+        print(f"{question['total']:,} products, to the next question: {percentiles(seconds)}")
         paths = [candidate["path"] for candidate in question.get("candidates", [])]
         for call, body in {
             "reasons": {"row": 0, "paths": paths},
@@ -116,9 +114,7 @@ def serve(flags: argparse.Namespace) -> None:
                 seconds = [taken for own in pool.map(ask, [count] * CLIENTS) for taken in own]
             rate = len(seconds) / (time.perf_counter() - started)
             memory = f"{process.memory_info().rss / 1e6:.0f} MB"
-            print(
-                f"{tenth * len(seconds):,} requests: {rate:.0f} a second, {percentiles(seconds)}, {memory}"
-            )
+            print(f"{tenth * len(seconds):,}: {rate:.0f}/s, {percentiles(seconds)}, {memory}")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from prodcls.evaluation.confidence import TARGET_ACCURACY
+from prodcls.evaluation.confidence import ANCESTOR_ACCURACY, TARGET_ACCURACY
 from prodcls.evaluation.metrics import Scores
 from prodcls.plurals import counted
 from prodcls.workflows.merging import MergedRound
@@ -48,9 +48,14 @@ def print_held_out(merged: MergedRound) -> None:
         weights = {name: merged.merger.weights.get(name, 0) for name in merged.run.settings.members}
         print("Blend weights: " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items()))
     assurance = merged.assurance
-    instead = "only broader categories" if assurance.ancestor_threshold else "nothing"
+    instead = "fill nothing unless it is given --min_confidence"
+    if assurance.ancestor_threshold:
+        instead = (
+            f"write the deepest category that reaches {assurance.ancestor_threshold:g}. About "
+            f"{ANCESTOR_ACCURACY:.0%} of those should be right, though many will be broad"
+        )
     print(
         assurance.point
         or f"These labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence, so "
-        f"`predict --fill` will fill {instead} unless it is given --min_confidence."
+        f"`predict --fill` will {instead}."
     )

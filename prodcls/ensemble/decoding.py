@@ -65,6 +65,10 @@ class Prediction:
         along_route = np.take_along_axis(masses, route, axis=1) * self.trust[:, None]
         return np.where(is_step, _rounded(along_route), np.nan)
 
+    def most_likely(self) -> "Prediction":
+        """Returns a copy that never backs off. A question should offer the exact category first."""
+        return dataclasses.replace(self, classes=self.probabilities.argmax(axis=1))
+
     def sure_ancestors(self, threshold: float) -> np.ndarray:
         """Returns the deepest class on each chosen path that is sure enough, or -1."""
         depths = (self.level_confidence() >= threshold).sum(axis=1)

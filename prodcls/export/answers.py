@@ -11,6 +11,11 @@ from prodcls.members.tensor_ops import TENSORS
 from prodcls.runs.answers import KEPT_CHARACTERS, Answer
 
 
+def _hashed(texts: tf.Tensor) -> tf.Tensor:
+    """An export holds no product's text."""
+    return tf.strings.to_hash_bucket_fast(texts, 2**62)
+
+
 class AnswersGraph(tf.Module):
     """Corrects predictions as `Predictor` does. It has no ids, so it knows products by text."""
 
@@ -18,7 +23,9 @@ class AnswersGraph(tf.Module):
         super().__init__()
         paths = {answer.text: answer.path for answer in answers}
         classes = learned.taxonomy.class_numbers(paths.values())
-        initializer = tf.lookup.KeyValueTensorInitializer(list(paths), classes)
+        initializer = tf.lookup.KeyValueTensorInitializer(
+            _hashed(list(paths)), classes.astype("int64")
+        )
         self._classes = tf.lookup.StaticHashTable(initializer, -1)
         self._examples = tf.Variable(learned.examples, trainable=False)
         self._coefficients = tf.Variable(learned.coefficients, trainable=False)
@@ -32,5 +39,5 @@ class AnswersGraph(tf.Module):
     ) -> Prediction:
         """Takes the names, descriptions and extra texts, and what the members said of them."""
         kept = [tf.strings.substr(text, 0, KEPT_CHARACTERS, unit="UTF8_CHAR") for text in texts]
-        answered = self._classes.lookup(tf.strings.join(kept, "\n"))
+        answered = tf.cast(self._classes.lookup(_hashed(tf.strings.join(kept, "\n"))), tf.int32)
         return self._learned.apply(base, features, answered, TENSORS)

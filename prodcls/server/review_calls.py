@@ -28,6 +28,7 @@ _CANDIDATES = 5
 _GROUP_SIZE = 30
 _PAGE_SIZE = 50
 _MOST_SUSPECTS = 200
+_LEAST_SUSPICION = 0.1
 _SHOWN_CHARACTERS = 1500
 _LONGEST_PATH = 1000
 _STATUSES = ("", "open", "sure", "answered", "labelled")
@@ -89,7 +90,7 @@ class ReviewCalls:
             wanted = review.scored_rows(self._rows([] if row is None else [row]))
             if not (places := [*wanted, *standing.questions][:1]):
                 return found
-            prediction = review.scored.predict(np.array(places))
+            prediction = review.scored.predict(np.array(places)).most_likely()
             classes = prediction.candidates(_CANDIDATES)[0]
             confidences = prediction.probabilities[0, classes] * prediction.trust[0]
             pairs = zip(prediction.taxonomy.paths(classes), confidences.tolist(), strict=True)
@@ -205,8 +206,9 @@ class ReviewCalls:
     def suspects(self) -> Json:
         """Returns the labels that are probably wrong, and have been neither kept nor changed."""
         suspects, note = self._open_suspects()
-        columns = ["row", "id", "name", "category", "suggestion", "suspicion"]
-        rows = suspects.reindex(columns=columns)[:_MOST_SUSPECTS].to_dict("records")
+        suspects = suspects.reindex(columns=["row", "name", "category", "suggestion", "suspicion"])
+        suspects = suspects[suspects["suspicion"] >= _LEAST_SUSPICION]
+        rows = suspects[:_MOST_SUSPECTS].to_dict("records")
         return {"count": len(suspects), "rows": rows, "note": note}
 
     def duplicates(self) -> Json:

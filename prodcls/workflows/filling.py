@@ -43,19 +43,22 @@ class FillRule(NamedTuple):
     def of(cls, predictor: Predictor, threshold: float | None) -> "FillRule":
         """Returns the model's own rule, or that for the user's threshold."""
         if threshold is None:
-            return cls(predictor.assurance.threshold, predictor.assurance.ancestor_threshold)
+            own = (predictor.assurance.threshold, predictor.assurance.ancestor_threshold)
+            # A path that is sure enough as an ancestor is its own deepest sure node.
+            return cls(min(filter(None, own), default=None), own[1])
         tree = predictor.manifest.whole_tree
         return cls(threshold, threshold if tree and tree.is_published else None)
 
-    def classes(self, prediction: Prediction) -> np.ndarray:
-        """Returns the class to fill in for each product, or -1. The user's answers always are."""
+    def is_settled(self, prediction: Prediction) -> np.ndarray:
+        """Returns whether each whole path is filled in. The user's own answers always are."""
         is_sure = prediction.confidence >= (np.inf if self.threshold is None else self.threshold)
-        if prediction.is_answered is not None:
-            is_sure |= prediction.is_answered
-        if self.ancestor_threshold is None:
-            return np.where(is_sure, prediction.classes, -1)
-        ancestors = prediction.sure_ancestors(self.ancestor_threshold)
-        return np.where(is_sure, prediction.classes, ancestors)
+        return is_sure if prediction.is_answered is None else is_sure | prediction.is_answered
+
+    def classes(self, prediction: Prediction) -> np.ndarray:
+        """Returns the class to fill in for each product, or -1."""
+        threshold = self.ancestor_threshold
+        others = -1 if threshold is None else prediction.sure_ancestors(threshold)
+        return np.where(self.is_settled(prediction), prediction.classes, others)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,7 +140,7 @@ def fill_file(
             unwritten.update(problems[is_sure & (problems != "")])
             is_filled = is_sure & (problems == "")
             filled.fills.add(products["place"][is_filled], classes[is_filled])
-            is_broader = is_filled & (classes != prediction.classes)
+            is_broader = is_filled & ~rule.is_settled(prediction)
             is_left = ~is_filled | is_broader
             corrected = int((is_filled & products["path"].astype(bool)).sum())
             counts.update(
@@ -152,10 +155,9 @@ def fill_file(
             parts = left_for_review(advance) if to_predict else nothing
             write_table(review_file, parts, style=CsvStyle.like(survey.table))
         filled.write(output_file)
-    is_offered = rule.threshold is None and rule.ancestor_threshold is None
     return FillOutcome(
-        threshold=rule.ancestor_threshold if rule.threshold is None else rule.threshold,
-        offers=offers(predictor.assurance, confidences) if is_offered else [],
+        threshold=rule.threshold,
+        offers=offers(predictor.assurance, confidences) if rule.threshold is None else [],
         kept=survey.products - to_predict,
         filled=len(filled.fills) - counts["corrected"],
         broader=counts["broader"],

@@ -24,7 +24,7 @@ from prodcls.workflows.outputs import Output
 
 _log = logging.getLogger(__name__)
 Predict = Callable[[pd.DataFrame], Prediction]
-CANDIDATES = 3
+_CANDIDATES = 3
 
 
 def check_read_options(predictor: Predictor, options: ReadOptions) -> None:
@@ -69,7 +69,7 @@ def predict_in_chunks(
 
 def question_table(products: pd.DataFrame, prediction: Prediction) -> pd.DataFrame:
     """Returns the rows of a review file, which `learn` reads back once they have an `answer`."""
-    candidates = candidate_columns(prediction, CANDIDATES)
+    candidates = candidate_columns(prediction.most_likely(), _CANDIDATES)
     return products[["id", "name"]].assign(**candidates, **answer_columns(products))
 
 

@@ -13,7 +13,7 @@ from prodcls.inference.scored_products import ScoredProducts
 # Questions come from a sample, so that each takes the same time in a shop of any size.
 _SAMPLE = 2000
 _FEWEST_OPEN = 100
-_LEAST_GROUP_COSINE = 0.55
+_LEAST_GROUP_COSINE = 0.45
 
 
 class Standing(NamedTuple):

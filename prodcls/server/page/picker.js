@@ -37,7 +37,7 @@ function matches(query) {
     const missed = words.filter((word) => !node.last.includes(word)).length;
     const isExact = node.last === wanted || node.text === wanted;
     const closeness = isExact ? -1 : missed + (node.last.startsWith(words[0]) ? 0 : 0.5);
-    found.push({ ...node, rank: 1000 * closeness + node.last.length + node.path.length });
+    found.push({ ...node, rank: 1000 * closeness + 10 * node.path.length + node.last.length });
   }
   const best = found.sort((a, b) => a.rank - b.rank).slice(0, MOST_MATCHES);
   const isNew = allowsNew && steps.length && !best.some((node) => node.text === wanted);
