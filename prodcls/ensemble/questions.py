@@ -6,10 +6,10 @@ most cover, where doubtful products count most: greedy facility location.
 
 import numpy as np
 
-_REACH = 3.0  # Cover falls by a factor of e for each 1 / this that the cosine falls.
+_REACH = 4.0  # Cover falls by a factor of e for each 1 / this that the cosine falls.
 _DOUBT_POWER = 0.5
 # From this cosine, one answer tends to settle both products.
-_SETTLED_TOGETHER = 0.6
+_SETTLED_TOGETHER = 0.55
 
 
 def cover(cosines: np.ndarray) -> np.ndarray:

@@ -22,6 +22,8 @@ GENERAL_TRUST = 0.95
 _IMAGINED_PRODUCTS = 5
 # A step that is this likely raises the expected hierarchical F1.
 _LIKELY_ENOUGH = 0.35
+_FEWEST_FOR_A_SHIFT = 100
+_SHIFT_POWER = 0.75
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,11 +34,13 @@ class WholeTree:
         member: The one that scores them all.
         trust: How far its probabilities are believed.
         is_published: Every node is a valid category, so a doubtful answer backs off.
+        shift: A factor for each of the blend's classes, from `label_shift`.
     """
 
     member: str
     trust: float
     is_published: bool
+    shift: list[float] | None = None
 
     def merge(
         self,
@@ -55,7 +59,9 @@ class WholeTree:
         if blend is not None:
             columns = tree.class_numbers(blend.taxonomy.classes)
             is_labelled[columns] = True
-            widened = ops.times_sparse(blend.probabilities, placing(columns, len(tree.classes)))
+            shifted = blend.probabilities * np.array(self.shift or 1, np.float32)
+            shifted /= ops.sum(shifted)[:, None]
+            widened = ops.times_sparse(shifted, placing(columns, len(tree.classes)))
             left = ops.maximum((1 - blend.trust) * trust, TINY)
             trust = blend.trust + left
             share = (left / trust)[:, None]
@@ -82,6 +88,23 @@ class WholeTree:
 
         trusts = (GENERAL_TRUST, 0.8, 0.6, 0.4, 0.2)
         return max((dataclasses.replace(self, trust=trust) for trust in trusts), key=likelihood)
+
+
+def label_shift(held_out: Prediction, unlabelled: Prediction) -> list[float] | None:
+    """Returns how much commoner each class is among unlabelled products than among labelled ones.
+
+    People label a few products of each category, however many it has. This is one damped step of
+    the correction of Saerens et al. (2002), and changes nothing where the labels are a fair sample.
+    """
+    if len(unlabelled.trust) < _FEWEST_FOR_A_SHIFT:
+        return None
+    fewest = min(len(held_out.trust), len(unlabelled.trust))
+    smoothing = max(0.5 / len(held_out.taxonomy.classes), 2 / fewest)
+    before, after = (
+        np.average(own.probabilities, 0, own.trust + TINY) + smoothing
+        for own in (held_out, unlabelled)
+    )
+    return ((after / before) ** _SHIFT_POWER).tolist()
 
 
 def _deepest_likely(tree: Taxonomy, probabilities: Array, ops: ArrayOps) -> Array:

@@ -1,6 +1,7 @@
 """`train_fold`: trains one member on one fold, or on all products."""
 
 import contextlib
+import dataclasses
 import logging
 import time
 from collections.abc import Iterator
@@ -113,6 +114,9 @@ def _train_and_write(run: Run, job: Job, task: TrainingTask) -> None:
         write_checksums(folder.member)
     for path, products in ((folder.held_out, task.held_out), (folder.test, run.test)):
         if len(products) and job.fold is not None:
-            write_probabilities(path, products["id"], member.score(products), run.taxonomy)
+            scores = member.score(products)
+            if path == folder.test:  # Nothing reads it there, and it is large.
+                scores = dataclasses.replace(scores, whole_tree=None)
+            write_probabilities(path, products["id"], scores, run.taxonomy)
     versioned.write_json(folder.result, {"products": len(task.products), **record._asdict()})
     _log.info("%s: finished in %s", job, format_duration(time.monotonic() - started))

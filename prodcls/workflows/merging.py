@@ -15,7 +15,7 @@ from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.voting import average, descend
-from prodcls.ensemble.whole_tree import GENERAL_TRUST, WholeTree
+from prodcls.ensemble.whole_tree import GENERAL_TRUST, WholeTree, label_shift
 from prodcls.errors import UserError
 from prodcls.evaluation.confidence import GENERAL_THRESHOLD, Assurance, fit_ancestor_threshold
 from prodcls.evaluation.metrics import Scores, score_paths
@@ -99,6 +99,9 @@ class MergedRound:
         whole_tree = WholeTree(member, GENERAL_TRUST, bool(run.tree.official_ids))
         if not run.folds:
             return Ensemble(run.taxonomy, None, run.tree, whole_tree)
+        if len(run.test):
+            shift = label_shift(self.exact_prediction, self.test)
+            whole_tree = dataclasses.replace(whole_tree, shift=shift)
         scores = self.held_out.members[member]
         labels = self.held_out.labels.in_tree(run.taxonomy, run.tree)
         fitted = whole_tree.fitted(run.tree, scores, self.exact_prediction, labels)

@@ -20,6 +20,7 @@ from prodcls.workflows.splitting import RunRequest, can_hold_out, check_request,
 
 _log = logging.getLogger(__name__)
 _MOST_UNLABELLED = 20_000
+_MOST_PREDICTED = 1000  # The folds predict these, to see how they differ from the labelled ones.
 
 
 def model_request(
@@ -35,8 +36,8 @@ def model_request(
     has_tree = bool(catalogue.tree and tree_member(settings.members))
     if has_tree and not can_hold_out(catalogue.labelled):
         settings = dataclasses.replace(settings, rounds=1)  # No fold could give pseudo labels.
-    test = unlabelled[: None if settings.rounds > 1 else 0]
     sample = unlabelled.sample(min(len(unlabelled), _MOST_UNLABELLED), random_state=settings.seed)
+    test = unlabelled if settings.rounds > 1 else sample[: _MOST_PREDICTED * has_tree]
     return RunRequest(FolderKind.MODEL, catalogue, test, settings, sample if has_tree else None)
 
 

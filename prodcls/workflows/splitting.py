@@ -45,7 +45,7 @@ class RunRequest:
     """What a run is to be.
 
     Attributes:
-        test: The products to predict, and to pseudo-label in a second round.
+        test: The products that the folds predict, and that a second round pseudo-labels.
         unlabelled: For a model of the catalogue's whole tree, the shop's other products.
     """
 

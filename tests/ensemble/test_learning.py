@@ -8,7 +8,7 @@ from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.learned import Learned
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.questions import choose_questions, count_groups, cover
-from prodcls.ensemble.whole_tree import WholeTree
+from prodcls.ensemble.whole_tree import WholeTree, label_shift
 from prodcls.taxonomy import Taxonomy
 
 FLAT = Taxonomy([("a",), ("b",), ("c",)])
@@ -66,3 +66,13 @@ def test_lazy_questions_are_the_plain_greedy_ones(seed):
 def test_each_group_of_like_products_needs_one_answer():
     features = np.eye(3)[[0, 0, 0, 1, 1, 2]]
     assert count_groups(cover(features @ features.T), np.arange(6) < 5) == pytest.approx(2)
+
+
+def test_a_class_that_is_commoner_among_the_unlabelled_gains():
+    def sure_of(*counts):
+        classes = np.repeat(range(3), counts)
+        return Prediction(FLAT, np.eye(3)[classes], classes, np.ones(len(classes)))
+
+    assert label_shift(sure_of(10, 10, 10), sure_of(50, 50, 50)) == pytest.approx([1, 1, 1])
+    expected = np.array([7 / 3, 1 / 3, 1 / 3]) ** 0.75  # Each share gains a sixth.
+    assert label_shift(sure_of(10, 10, 10), sure_of(150, 0, 0)) == pytest.approx(expected)
