@@ -110,14 +110,15 @@ def bigbasket(flags: argparse.Namespace) -> None:
     tree.write_text("\n".join(sorted(set(map(format_path, gold["path"])))))
     common.prodcls("train", train=blank, taxonomy=tree, model_dir=blank.with_suffix(""))
     review = Review(Predictor(RunDir(blank.with_suffix(""))), blank, ReadOptions(), None)
-    sizes = [100] * 5 + [250] * 6 + [500] * 8
+    sizes = [250] * 4 + [500] * 4 + [1000] * 5
     table = pd.DataFrame({"answers": np.cumsum([0, *sizes])})
     for name, seed in {"chosen": None, "random": 0}.items():
         table[name] = [round(100 * s["right"].mean(), 1) for s in rounds(review, gold, sizes, seed)]
     common.show(f"% right of {len(gold):,} products", table.to_dict("records"))
     for name in ("chosen", "random"):
         needed = np.interp(80, table[name].cummax(), table["answers"], right=np.nan)
-        print(f"80% takes about {needed:,.0f} {name} answers")
+        count = f"over {sum(sizes):,}" if np.isnan(needed) else f"about {needed:,.0f}"
+        print(f"80% takes {count} {name} answers")
 
 
 def mwpd(flags: argparse.Namespace) -> None:

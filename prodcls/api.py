@@ -24,7 +24,7 @@ from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.progress import Progress
 from prodcls.runs import versioned
-from prodcls.runs.answers import Answer
+from prodcls.runs.answers import Answer, change_answers, read_answers
 from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
@@ -201,6 +201,8 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
             drop_replacement(folder)
             try:
                 self._folder.copy_to(RunDir(folder.replacement))
+                if earlier := read_answers(folder):  # They outlive a model, as with `train`.
+                    change_answers(RunDir(folder.replacement), lambda own: [*earlier, *own])
                 commit_replacement(folder)
             finally:
                 drop_replacement(folder)

@@ -46,8 +46,8 @@ def _is_foreign(column: str, taxonomy: TaxonomyFile, sample: Sample) -> bool:
 
 
 def _starts_in(taxonomy: TaxonomyFile, cell: object) -> bool:
-    """Two steps, since many shops have a department that is named as the taxonomy's is."""
+    """A mistake further down is for the label's reader to name."""
     try:
-        return read_cell(cell).path[:2] in taxonomy
+        return read_cell(cell).path[:1] in taxonomy
     except ValueError:
         return False

@@ -21,7 +21,7 @@ from prodcls.runs.layout import RunDir
 from prodcls.taxonomy import Taxonomy
 
 # The regression's time grows with the cube of this. Further answers hold for their own products.
-_MOST_EXAMPLES = 4000
+_MOST_EXAMPLES = 8000
 _LEAST_CONFIDENCE = 1e-4
 
 

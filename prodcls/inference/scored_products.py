@@ -1,5 +1,6 @@
 """Products that the members have scored once, and that each new answer only corrects."""
 
+import shutil
 import tempfile
 from collections.abc import Callable
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prodcls.ensemble.decoding import Prediction
+from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
 from prodcls.runs.answers import Answer
 
@@ -29,6 +31,12 @@ class ScoredProducts:
         self._predictor = predictor
         members = predictor.members
         shape = (max(1, len(products)), len(members.taxonomy.classes))
+        # Writing to a mapped file on a full disk would kill the process.
+        if (needed := 2 * shape[0] * shape[1]) > shutil.disk_usage(tempfile.gettempdir()).free:
+            raise UserError(
+                f"The review needs {needed / 1e9:.1f} GB in {tempfile.gettempdir()}. "
+                "Make room there, or name another folder in TMPDIR."
+            )
         with tempfile.TemporaryFile() as scratch:
             self._probabilities = np.memmap(scratch, np.float16, "w+", shape=shape)
         self._classes = np.zeros(len(products), np.int32)

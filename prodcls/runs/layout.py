@@ -117,8 +117,8 @@ class RunDir:
         self.path = Path(path)
         self.manifest = self.path / "run.json"
         self.taxonomy = self.path / "taxonomy.json"
-        self.tree = self.path / "tree.json"
-        self.unlabelled = self.path / "unlabelled.parquet"
+        self.tree = self.path / "whole_tree.json"
+        self.unlabelled = self.path / "shop_sample.parquet"
         self.answers = self.path / "answers.jsonl"
         self.learned = self.path / "learned.safetensors"
         self.labelled = self.path / "labelled.parquet"

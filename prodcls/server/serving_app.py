@@ -89,7 +89,12 @@ def serving_app(service: Service, model_name: str) -> Starlette:
     async def predict(request: Request) -> JSONResponse:
         check_model(request)
         body = await read_object(request)
-        outputs = await batcher.predict(_read_inputs(body, service.inputs))
+        try:
+            inputs = _read_inputs(body, service.inputs)
+        except UserError:  # A model that has been trained again may have other inputs.
+            await batcher.follow_folder()
+            inputs = _read_inputs(body, service.inputs)
+        outputs = await batcher.predict(inputs)
         if "inputs" in body:
             return JSONResponse({"outputs": outputs})
         rows = zip(*outputs.values(), strict=True)

@@ -44,7 +44,7 @@ def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
 
 def audit_run(run: Run) -> pd.DataFrame:
     """Uses the run's own held-out predictions, if they cover every product."""
-    if len(run.held_out) < len(run.labelled):
+    if not run.folds or len(run.held_out) < len(run.labelled):
         return audit_products(run.labelled)
     # In a second round, pseudo labels could carry a label back to its own product.
     held_out = HeldOutScores(

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from prodcls.data import text
 from prodcls.ensemble.decoding import prediction_table
+from prodcls.ensemble.ensemble import Ensemble
 from prodcls.ensemble.merger import Merger
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.trust import TrustModel
@@ -92,7 +93,9 @@ def test_each_kind_of_representation(toy_bert, products, tmp_path):
     # So sharp that any one member's mistake would move the confidence.
     merger = Merger("blend", weights, weights, [30.0] * len(weights), 0.0, 1.0)
     folds = {name: [member] for name, member in members.items()}
-    saved_model.write_saved_model(tmp_path, ["name", "description"], taxonomy, merger, folds)
+    saved_model.write_saved_model(
+        tmp_path, ["name", "description"], Ensemble(taxonomy, merger), folds
+    )
     prediction = merger.merge(taxonomy, {name: m.score(products) for name, m in members.items()})
     assert_agree(served(tmp_path, products[["name", "description"]]), prediction_table(prediction))
 
@@ -117,7 +120,9 @@ def test_the_graph_merges_and_decodes_as_predict_does(method, seed):
     moments = (rng.random((2, 8, count)) + 0.1).tolist()
     trust = TrustModel(*moments, rng.random(count).tolist(), rng.random(8).tolist(), 0.5, 2.5)
     merger = Merger(method, weights, dict.fromkeys("abcd", 0.8), sharpness, 0.01, 1.3, trust)
-    tensors = {n: Probabilities(*map(tf.constant, vars(m).values())) for n, m in members.items()}
+    tensors = {
+        n: Probabilities(*map(tf.constant, [*vars(m).values()][:3])) for n, m in members.items()
+    }
     merged = merger.merge(taxonomy, tensors, TENSORS)
     table = as_table(decoding.decode(taxonomy, merged.classes, decoding.route_confidences(merged)))
     assert_agree(table, prediction_table(merger.merge(taxonomy, members)))

@@ -13,6 +13,7 @@ from prodcls.ensemble.cascade import fit_cascade
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.inference.members import Members
 from prodcls.inference.predictor import Predictor
 from prodcls.members.encoder.member import EncoderMember
 from prodcls.progress import progress_bar
@@ -118,7 +119,7 @@ def test_an_answer_does_not_depend_on_its_neighbours(with_cascade, tmp_path, mon
     model, source = with_cascade
     together = predicted(model, source, tmp_path / "a.csv")
     read_csv(source)[::-1].to_csv(tmp_path / "reversed.csv", index=False)
-    monkeypatch.setattr(Predictor, "chunk_size", 1)
+    monkeypatch.setattr(Members, "chunk_size", 1)
     alone = predicted(model, tmp_path / "reversed.csv", tmp_path / "b.csv")
     pd.testing.assert_frame_equal(alone[::-1], together, atol=1.1e-4)
 
@@ -155,7 +156,7 @@ def test_an_interrupted_job_leaves_no_file(lexical_model, tmp_path, monkeypatch,
             raise KeyboardInterrupt
         return predict(predictor, products)
 
-    monkeypatch.setattr(Predictor, "chunk_size", 10)
+    monkeypatch.setattr(Members, "chunk_size", 10)
     monkeypatch.setattr(Predictor, "predict", stop_at_the_third)
     assert cli("predict", model_dir=lexical_model, input=TEST, output=tmp_path / name).status == 130
     assert name not in calls[-1]  # Which is all that kill -9 would leave.

@@ -87,7 +87,7 @@ def test_an_unsupported_model_is_refused_before_its_weights(mirror, bert, file, 
     mirror.publish("toy/other", bert)
     with pytest.raises(UserError, match=f"^toy/other .*{reason}"):
         find_encoder("toy/other")
-    assert not [name for name in mirror.requests if "model" in name]
+    assert not [name for name in mirror.requests if name.startswith(("model", "pytorch"))]
 
 
 def test_a_failure_is_told_from_a_wrong_name_and_from_an_absent_file(mirror, bert):

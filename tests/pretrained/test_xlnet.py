@@ -13,6 +13,7 @@ from prodcls.errors import UserError
 from prodcls.modeling.network import Network
 from prodcls.modeling.parts import Parts
 from prodcls.modeling.representations import Representation
+from prodcls.pretrained import vocabularies
 from prodcls.pretrained.backbone import Encoded, Mode, Tokens
 from prodcls.pretrained.folder import Pretrained, read_config
 from prodcls.pretrained.hub import find_encoder
@@ -64,7 +65,9 @@ def test_a_tf1_toy_gives_its_recorded_output(real_data):
     folder = real_data / "checkpoints/xlnet_tiny_tf1"
     config = dataclasses.replace(read_config(folder), attn_type="uni")  # As it was recorded.
     words, types = (np.load(folder / f"{n}_ids.npy").astype(np.int32) for n in ("input", "seg"))
-    encoder = load_backbone(Pretrained(folder, config, (), b"", lower_case=False))
+    encoder = load_backbone(
+        Pretrained(folder, config, vocabularies.XLNET, (), b"", lower_case=False)
+    )
     encoded = encoder.encode(Tokens(words, types, np.ones_like(words)), Mode())
     np.testing.assert_allclose(encoded.sequence, np.load(folder / "empty_output.npy"), atol=1e-5)
 

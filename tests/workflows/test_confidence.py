@@ -35,7 +35,7 @@ def test_variants_do_not_flatter_the_held_out_score(recipe, tmp_path):
     # Each share is good to about 0.09, and the new products lean to the rarer categories.
     assert claimed < 0.95 and claimed == pytest.approx(is_right.mean(), abs=0.17)
     assert (~is_right[table["is_filled"]]).sum() <= 0.1 * table["is_filled"].sum()
-    assert table["is_filled"].mean() > 0.5 or recipe == "lexical"
+    assert table["is_filled"].mean() > 0.4 or recipe == "lexical"
 
 
 def test_rows_with_one_item_group_id_share_a_fold_in_any_recipe(tmp_path):

@@ -16,13 +16,13 @@ from prodcls.ensemble import correction
 from prodcls.members.base import TrainingTask
 from prodcls.members.embedding import name_matching
 from prodcls.members.embedding.embedder import Embedded, Embedder
-from prodcls.members.embedding.scorer import Scorer, features
+from prodcls.members.embedding.scorer import Scorer, cosines, features
 from prodcls.pretrained.hub import find_encoder, find_sentence_encoder
 from prodcls.pretrained.precision import full_float32
 from prodcls.pretrained.weights import load_backbone
 from prodcls.progress import progress_bar
 from prodcls.taxonomy import Taxonomy, format_path
-from prodcls.training.examples import example_weights, readable_steps
+from prodcls.training.examples import category_name_examples, example_weights, readable_steps
 from prodcls.training.hardware import describe_devices, require_given_gpus, training_dtype
 
 _log = logging.getLogger(__name__)
@@ -96,8 +96,10 @@ def fit_scorer(task: TrainingTask, embedder: Embedder) -> Scorer:
         arrays["shop_prior"] = name_matching.fit_shop_prior(tree, matched)
     if taxonomy.classes:
         classes = taxonomy.class_numbers(task.products["path"])
-        examples = task.products.iloc[np.sort(even_sample(classes, _MOST_EXAMPLES, rng))]
+        products = task.products.iloc[np.sort(even_sample(classes, _MOST_EXAMPLES, rng))]
+        examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
         arrays |= _regression(examples, taxonomy, columns, embedder(examples), arrays)
+        arrays["errors"] *= np.clip((len(products) / _FEW_EXAMPLES) ** _GAIN_GROWTH, 1, _MOST_GAIN)
         arrays["class_names"] = last_steps[columns]
     return Scorer(task.spec, arrays)
 
@@ -148,8 +150,8 @@ def _regression(
     matched = [name_matching.match_names(batch, arrays).numpy()[:, columns] for batch in batches]
     labels = np.eye(len(columns), dtype=np.float32)[classes]
     own = features(embedded, arrays["centre"]).numpy()
-    targets = np.hstack([labels, labels - np.concatenate(matched)])
-    solved = correction.solve(own @ own.T, targets, classes, example_weights(examples))
-    for_labels, for_errors = np.hsplit(solved, 2)
-    for_errors *= np.clip((len(examples) / _FEW_EXAMPLES) ** _GAIN_GROWTH, 1, _MOST_GAIN)
+    whole, by_meaning = (matrix.numpy() for matrix in cosines(own, own))
+    weights = example_weights(examples)
+    for_labels = correction.solve(by_meaning, labels, classes, weights)
+    for_errors = correction.solve(whole, labels - np.concatenate(matched), classes, weights)
     return {"examples": own, "classes": classes, "labels": for_labels, "errors": for_errors}

@@ -9,6 +9,7 @@ import tensorflow as tf
 from prodcls.arrays import placing
 from prodcls.ensemble import correction
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.members import sketch
 from prodcls.members.base import MemberSpec
 from prodcls.members.embedding.embedder import Embedded
 from prodcls.members.embedding.name_matching import match_names, queries
@@ -32,13 +33,27 @@ def features(embedded: Embedded, centre: tf.Tensor) -> tf.Tensor:
     return tf.math.l2_normalize(tf.concat([flat, embedded.sketches], axis=1), axis=1)
 
 
+def cosines(products: tf.Tensor, examples: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns those of the whole `features`, and of their meanings alone, without the sketches.
+
+    Trust rests on meanings: sizes, colours and a seller's own words make letters alike.
+    """
+    meanings = products[:, : -sketch.WIDTH]
+    by_meaning = tf.matmul(meanings, examples[:, : -sketch.WIDTH], transpose_b=True)
+    by_letters = tf.matmul(
+        products[:, -sketch.WIDTH :], examples[:, -sketch.WIDTH :], transpose_b=True
+    )
+    lengths = [tf.norm(x[:, : -sketch.WIDTH], axis=1) + TINY for x in (products, examples)]
+    return by_meaning + by_letters, by_meaning / lengths[0][:, None] / lengths[1]
+
+
 class Scorer(tf.Module):
     """Scores the labelled classes and, if the spec has a whole tree, all of that.
 
     Args:
         arrays: What `match_names` takes; the `centre` of the shop's views; the `examples`'
             features and their `classes` among the labelled ones; and the coefficients that regress
-            the examples' `labels`, and their `errors`.
+            the examples' `labels` on their meanings, and their `errors`.
     """
 
     def __init__(self, spec: MemberSpec, arrays: dict[str, np.ndarray]) -> None:
@@ -58,16 +73,19 @@ class Scorer(tf.Module):
             whole_tree = matched * self._fit(query, matched, 0.0)
             return Probabilities(matched[:, :0], embedded.familiarity, None, whole_tree, own)
 
-        cosines = tf.matmul(own, arrays["examples"], transpose_b=True)  # [products, examples]
-        kernel = correction.kernel(cosines, TENSORS)
+        whole, by_meaning = cosines(own, arrays["examples"])  # [products, examples]
+        kernel = correction.kernel(whole, TENSORS)
         before = TENSORS.take(matched, self._columns)  # [products, labelled classes]
         after = correction.corrected(before, kernel @ arrays["errors"], TENSORS) + TINY
         conditionals = taxonomy.conditionals(after / TENSORS.sum(after)[:, None], TENSORS)
 
         best = TENSORS.argmax(after)
-        is_of_best = arrays["classes"] == best[:, None]
-        nearest = TENSORS.max(tf.where(is_of_best, cosines, 0.0))
-        support = TENSORS.sum(kernel * tf.gather(tf.transpose(arrays["labels"]), best))
+        # The last examples are the classes' own names, which a placeholder is often like.
+        products = slice(-len(taxonomy.classes))
+        is_of_best = arrays["classes"][products] == best[:, None]
+        nearest = TENSORS.max(tf.where(is_of_best, by_meaning[:, products], 0.0))
+        of_best = tf.transpose(tf.gather(arrays["labels"], best, axis=1))
+        support = TENSORS.sum(correction.kernel(by_meaning, TENSORS) * of_best)
         # A necklace is unlike the word "Rings", whatever text it shares with a shop's rings.
         name_match = TENSORS.sum(embedded.views[:, 0] * tf.gather(arrays["class_names"], best))
         evidence = TENSORS.stack([support, nearest, name_match])

@@ -124,6 +124,9 @@ def test_a_taxonomy_asks_for_the_official_column(tmp_path):
     taxonomy.write_text("1 - Sports > Cycling")
     for file in ("shopify_type_only.csv", "shopify_category_empty.csv"):
         found = summary(EXPORTS / file, taxonomy=str(taxonomy))
+        assert found["columns"]["category"] == ("Google Shopping / Google Product Category",)
+        taxonomy.with_name("own.txt").write_text("Sports > Cycling")
+        found = summary(EXPORTS / file, taxonomy=str(taxonomy.with_name("own.txt")))
         assert (found["columns"]["category"], found["labelled"]) == (("Product Category",), 0)
     products = read(EXPORTS / "feed_no_gpc.xml", taxonomy=str(taxonomy))
     assert products[["path", "extra"]].to_numpy().tolist() == [[(), "Cykelramar"]]
