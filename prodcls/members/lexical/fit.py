@@ -45,12 +45,13 @@ def fit_linear_model(
     classes = taxonomy.class_numbers(examples["path"])
     covers, mixing = _plan_classifiers(taxonomy)
 
-    # Rare classes weigh as much as common ones. Classifiers of ancestors are left unweighted.
-    sizes = covers @ np.bincount(classes, minlength=len(taxonomy.classes))
-    costs = np.where(covers.sum(axis=1) == 1, len(classes) / len(taxonomy.classes) / sizes, 1)
-
     rng = np.random.default_rng(seed)
     groups = _groups(covers.shape[0], features)
+    # Rare classes weigh as much as common ones. Classifiers of ancestors are left unweighted, and
+    # so are groups, whose sample of negatives already favours their own classes.
+    sizes = covers @ np.bincount(classes, minlength=len(taxonomy.classes))
+    is_balanced = (covers.sum(axis=1) == 1) & (len(groups) == 1)
+    costs = np.where(is_balanced, len(classes) / len(taxonomy.classes) / sizes, 1)
     solver = functools.partial(solve, passes=_PASSES if len(groups) == 1 else _PASSES_IN_GROUPS)
     # A lone group covers every product, and so has no negatives to choose.
     informative = _pruned(features.copy(), _SMALLEST_INFORMATIVE) if len(groups) > 1 else features
