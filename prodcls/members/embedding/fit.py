@@ -13,7 +13,7 @@ from prodcls.cache import cached_array
 from prodcls.config import Settings
 from prodcls.data.folds import even_sample
 from prodcls.ensemble import correction
-from prodcls.members.base import TrainingTask
+from prodcls.members.base import MemberSpec, TrainingTask
 from prodcls.members.embedding import name_matching
 from prodcls.members.embedding.embedder import Embedded, Embedder
 from prodcls.members.embedding.scorer import Scorer, cosines, features
@@ -98,8 +98,7 @@ def fit_scorer(task: TrainingTask, embedder: Embedder) -> Scorer:
         classes = taxonomy.class_numbers(task.products["path"])
         products = task.products.iloc[np.sort(even_sample(classes, _MOST_EXAMPLES, rng))]
         examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
-        arrays |= _regression(examples, taxonomy, columns, embedder(examples), arrays)
-        arrays["errors"] *= np.clip((len(products) / _FEW_EXAMPLES) ** _GAIN_GROWTH, 1, _MOST_GAIN)
+        arrays |= _regressions(task.spec, examples, embedder(examples), arrays)
         arrays["class_names"] = last_steps[columns]
     return Scorer(task.spec, arrays)
 
@@ -137,21 +136,23 @@ def _class_vectors(
     return vectors.reshape(2, len(paths), -1)
 
 
-def _regression(
-    examples: pd.DataFrame,
-    taxonomy: Taxonomy,
-    columns: np.ndarray,
-    embedded: Embedded,
-    arrays: dict[str, np.ndarray],
+def _regressions(
+    spec: MemberSpec, examples: pd.DataFrame, embedded: Embedded, arrays: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
-    classes = taxonomy.class_numbers(examples["path"])
-    queries = name_matching.queries(embedded.views)
-    batches = (queries[start : start + _AT_ONCE] for start in range(0, len(examples), _AT_ONCE))
-    matched = [name_matching.match_names(batch, arrays).numpy()[:, columns] for batch in batches]
-    labels = np.eye(len(columns), dtype=np.float32)[classes]
+    classes = spec.taxonomy.class_numbers(examples["path"])
+    labels = np.eye(len(spec.taxonomy.classes), dtype=np.float32)[classes]
+    weights = example_weights(examples)
     own = features(embedded, arrays["centre"]).numpy()
     whole, by_meaning = (matrix.numpy() for matrix in cosines(own, own))
-    weights = example_weights(examples)
-    for_labels = correction.solve(by_meaning, labels, classes, weights)
-    for_errors = correction.solve(whole, labels - np.concatenate(matched), classes, weights)
-    return {"examples": own, "classes": classes, "labels": for_labels, "errors": for_errors}
+    fitted = {"examples": own, "classes": classes}
+    fitted["labels"] = correction.solve(by_meaning, labels, classes, weights)
+    if spec.tree:
+        columns = spec.tree.class_numbers(spec.taxonomy.classes)
+        queries = name_matching.queries(embedded.views)
+        batches = (queries[start : start + _AT_ONCE] for start in range(0, len(own), _AT_ONCE))
+        matched = [name_matching.match_names(part, arrays).numpy()[:, columns] for part in batches]
+        products = len(examples) - len(columns)
+        gain = min(max(1, products / _FEW_EXAMPLES) ** _GAIN_GROWTH, _MOST_GAIN)
+        errors = labels - np.concatenate(matched)
+        fitted["errors"] = gain * correction.solve(whole, errors, classes, weights)
+    return fitted

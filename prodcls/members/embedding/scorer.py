@@ -20,6 +20,9 @@ from prodcls.taxonomy import TINY
 # What all of a shop's products have in common says little, so this share of it is taken away.
 _CENTRING = 0.5
 _VIEW_WEIGHTS = np.array([0.5, 0.65, 0.3], np.float32)  # The sketch has 1.
+# Among the labelled classes the labels decide, since a shop's names for them may say little.
+_NAME_WEIGHT = 0.01
+_SCORE_SCALE = 10.0  # Gives fair probabilities for a vote. A blend fits its own scale.
 # Text that is no nearer than this to its best class, in name or by example, fits no node.
 _NO_MATCH = 0.15
 _MATCH = 0.25
@@ -53,7 +56,8 @@ class Scorer(tf.Module):
     Args:
         arrays: What `match_names` takes; the `centre` of the shop's views; the `examples`'
             features and their `classes` among the labelled ones; and the coefficients that regress
-            the examples' `labels` on their meanings, and their `errors`.
+            the examples' `labels` on their meanings and,
+            for a whole tree, the `errors` of `match_names`.
     """
 
     def __init__(self, spec: MemberSpec, arrays: dict[str, np.ndarray]) -> None:
@@ -74,25 +78,25 @@ class Scorer(tf.Module):
             return Probabilities(matched[:, :0], embedded.familiarity, None, whole_tree, own)
 
         whole, by_meaning = cosines(own, arrays["examples"])  # [products, examples]
-        kernel = correction.kernel(whole, TENSORS)
-        before = TENSORS.take(matched, self._columns)  # [products, labelled classes]
-        after = correction.corrected(before, kernel @ arrays["errors"], TENSORS) + TINY
-        conditionals = taxonomy.conditionals(after / TENSORS.sum(after)[:, None], TENSORS)
+        by_name = TENSORS.take(matched, self._columns)  # [products, labelled classes]
+        by_labels = correction.kernel(by_meaning, TENSORS) @ arrays["labels"]
+        scores = by_labels + _NAME_WEIGHT * tf.math.log(by_name + TINY)
+        conditionals = taxonomy.conditionals(tf.nn.softmax(_SCORE_SCALE * scores), TENSORS)
 
-        best = TENSORS.argmax(after)
+        best = TENSORS.argmax(scores)
         # The last examples are the classes' own names, which a placeholder is often like.
         products = slice(-len(taxonomy.classes))
         is_of_best = arrays["classes"][products] == best[:, None]
         nearest = TENSORS.max(tf.where(is_of_best, by_meaning[:, products], 0.0))
-        of_best = tf.transpose(tf.gather(arrays["labels"], best, axis=1))
-        support = TENSORS.sum(correction.kernel(by_meaning, TENSORS) * of_best)
         # A necklace is unlike the word "Rings", whatever text it shares with a shop's rings.
         name_match = TENSORS.sum(embedded.views[:, 0] * tf.gather(arrays["class_names"], best))
-        evidence = TENSORS.stack([support, nearest, name_match])
+        evidence = TENSORS.stack([TENSORS.pick(by_labels, best), nearest, name_match])
         whole_tree = None
         if self._spec.tree:
+            errors = correction.kernel(whole, TENSORS) @ arrays["errors"]
+            change = correction.corrected(by_name, errors, TENSORS) - by_name
             places = placing(self._columns, len(self._spec.tree.classes))
-            whole_tree = tf.nn.relu(matched + TENSORS.times_sparse(after - before, places))
+            whole_tree = tf.nn.relu(matched + TENSORS.times_sparse(change, places))
             fit = self._fit(query, whole_tree, nearest / 2)
             whole_tree *= fit / TENSORS.sum(whole_tree)[:, None]
         return Probabilities(conditionals, embedded.familiarity, evidence, whole_tree, own)
