@@ -6,7 +6,7 @@ most cover, where doubtful products count most: greedy facility location.
 
 import numpy as np
 
-_REACH = 4.0  # Cover falls by a factor of e for each 1 / this that the cosine falls.
+_REACH = 3.0  # Cover falls by a factor of e for each 1 / this that the cosine falls.
 _DOUBT_POWER = 0.5
 # From this cosine, one answer tends to settle both products.
 _SETTLED_TOGETHER = 0.55
