@@ -89,7 +89,8 @@ def read_unlabelled(paths: Sequence[Path], options: ReadOptions, columns: Column
 def require_labels(reader: ProductReader) -> None:
     """Refuses a table that has no column of categories."""
     if not reader.columns.category and not (reader.taxonomy and reader.columns.name):
-        raise reader.finder.error("no column of categories was found", "category_columns")
+        hint = " (`train --taxonomy` needs none)" if reader.columns.name else ""
+        raise reader.finder.error(f"no column of categories was found{hint}", "category_columns")
 
 
 def gather(readers: Sequence[ProductReader]) -> Catalogue:
