@@ -7,12 +7,12 @@ import fasttext
 import numpy as np
 import pandas as pd
 from hiclass import LocalClassifierPerParentNode
-from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from benchmarks import linear_peer
 from prodcls.taxonomy import CategoryPath, Taxonomy
 from prodcls.threads import map_on_cores
 
@@ -24,12 +24,7 @@ def _texts(products: pd.DataFrame) -> pd.Series:
 
 
 def linear(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
-    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
-    characters = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(3, 5))
-    parts = [("words", words, "name"), ("letters", characters, "name")]
-    if training["description"].any():
-        parts.append(("rest", words, "description"))
-    features = ColumnTransformer(parts, transformer_weights={"words": 0.7})
+    features = linear_peer.features(training)
     taxonomy = Taxonomy(training["path"])
     classes = taxonomy.class_numbers(training["path"])
     learned = features.fit_transform(training)

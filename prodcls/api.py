@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from prodcls.config import ReadOptions, Resources
 from prodcls.data import frames
-from prodcls.data.reader import Product
+from prodcls.data.product import Product
 from prodcls.ensemble.decoding import Prediction
 from prodcls.errors import UserError
 from prodcls.inference.explanation import Explainer

@@ -13,7 +13,8 @@ import pandas as pd
 from prodcls.config import ReadOptions
 from prodcls.data.categories import Notation, unify_spellings
 from prodcls.data.columns import Columns
-from prodcls.data.reader import NOTHING_REMEMBERED, Product, ProductReader
+from prodcls.data.product import Product
+from prodcls.data.reader import NOTHING_REMEMBERED, ProductReader
 from prodcls.errors import UserError
 from prodcls.taxonomy import CategoryPath
 
@@ -98,9 +99,9 @@ def gather(readers: Sequence[ProductReader]) -> Catalogue:
     products: list[Product] = []
     sources: dict[str, str] = {}
     for number, reader in enumerate(readers, 1):
-        for product in reader:
+        for row, product in enumerate(reader, 1):
             if len(readers) > 1 and not reader.has_own_id(product.id):
-                product = product._replace(id=f"file {number}, row {reader.products}")
+                product = product._replace(id=f"file {number}, row {row}")
             if product.id in sources:
                 raise UserError(
                     f"{reader.source}, {reader.table.unit} {product.place}: the id {product.id!r} "

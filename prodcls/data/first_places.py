@@ -1,28 +1,43 @@
-"""Remembers where each id of a file was first seen, in bounded memory."""
+"""Remembers where each id of a file was first seen, in 16 bytes for each."""
 
-import sqlite3
+from collections.abc import Sequence
 
-_CACHE_KILOBYTES = 32_000
+import numpy as np
+
+
+def hashes(texts: Sequence[str] | Sequence[bytes]) -> np.ndarray:
+    """Returns 64-bit hashes that hold in this process only.
+
+    Among a million texts, the chance that any two share one is 1 in 37 million.
+    """
+    return np.fromiter(map(hash, texts), np.int64, len(texts))
 
 
 class FirstPlaces:
     """The place of the first row with each id."""
 
     def __init__(self) -> None:
-        # With no name, SQLite spills to a temporary file that vanishes with the connection.
-        self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.executescript(
-            f"PRAGMA cache_size = -{_CACHE_KILOBYTES}; PRAGMA journal_mode = OFF;"
-            "CREATE TABLE seen (id TEXT PRIMARY KEY, place INTEGER) WITHOUT ROWID"
-        )
-        self._run = self._database.cursor().execute
+        # Sorted hashes and their places. Each run is over twice as long as the next.
+        self._runs: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def note(self, product_id: str, place: int) -> int:
-        """Returns `place` if the id is new, and else the place where it was first seen."""
-        if self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", (product_id, place)).rowcount:
-            return place
-        return self._run("SELECT place FROM seen WHERE id = ?", (product_id,)).fetchone()[0]
+    def note(self, ids: Sequence[str], places: np.ndarray) -> np.ndarray:
+        """Returns the place where each id was first seen, which is its own if it is new."""
+        keys, first_rows, numbers = np.unique(hashes(ids), return_index=True, return_inverse=True)
+        first_places = places[first_rows]
+        is_new = np.ones(len(keys), bool)
+        for known, known_places in self._runs:
+            at = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+            is_known = known[at] == keys
+            first_places[is_known] = known_places[at[is_known]]
+            is_new &= ~is_known
+        if is_new.any():
+            self._add(keys[is_new], first_places[is_new])
+        return first_places[numbers]
 
-    def close(self) -> None:
-        """Frees the memory and any temporary file."""
-        self._database.close()
+    def _add(self, keys: np.ndarray, places: np.ndarray) -> None:
+        while self._runs and len(self._runs[-1][0]) <= 2 * len(keys):
+            keys, places = map(np.concatenate, zip(self._runs.pop(), (keys, places), strict=True))
+            order = np.argsort(keys, kind="stable")
+            keys = keys[order]
+            places = places[order]
+        self._runs.append((keys, places))

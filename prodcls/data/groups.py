@@ -1,5 +1,6 @@
 """Tells which products are variants of one another, where each stays a product."""
 
+from prodcls.data.blocks import Block
 from prodcls.data.headings import Header
 from prodcls.data.platforms.base import Platform, cell
 from prodcls.data.table import Record
@@ -24,11 +25,14 @@ class GroupReader:
         is_shared = shared or Header([self._column]).has("group_id")
         self._own_column = "" if is_shared else own_column or id_column
 
-    def read(self, record: Record) -> str:
-        """Returns a record's group, or an empty string."""
+    def read(self, block: Block) -> list[str]:
+        """Returns each row's group, or an empty string."""
         if not self._column:
-            return ""
-        for column in filter(None, (self._column, self._own_column)):
-            if (group := cell(record, column)).casefold() not in _NO_GROUP:
-                return group
-        return ""
+            return [""] * len(block)
+        columns = list(filter(None, (self._column, self._own_column)))
+        return [_first_group(record, columns) for record in block.records(columns)]
+
+
+def _first_group(record: Record, columns: list[str]) -> str:
+    groups = (cell(record, column) for column in columns)
+    return next((group for group in groups if group.casefold() not in _NO_GROUP), "")

@@ -6,8 +6,11 @@ import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from prodcls.config import ReadOptions
 from prodcls.data import limits
+from prodcls.data.blocks import Block, RowError
 from prodcls.data.catch_alls import Categories, find_catch_alls
 from prodcls.data.categories import Label, deepest, make_label, read_cell, read_levels
 from prodcls.data.cells import Cell, is_json_text, plain_cell, texts_of
@@ -76,12 +79,25 @@ class LabelReader:
         is_csv_text = self._format == "csv" and isinstance(value, str)
         return unescape_formula(value) if is_csv_text else value
 
-    def read(self, record: Record, place: int) -> Label:
-        """Returns a record's label.
+    def read(self, block: Block) -> tuple[list[Label], np.ndarray]:
+        """Returns labels, and which of them each row has.
 
         Raises:
-            ValueError: Its cells cannot be read, or name no category of the taxonomy.
+            RowError: A row's cells cannot be read, or name no category of the taxonomy.
         """
+        if not self.columns:
+            return [Label()], np.zeros(len(block), int)
+        first_rows, numbers = block.distinct(self.columns)
+        firsts = block.take(first_rows)
+        labels = []
+        for place, record in zip(firsts.places.tolist(), firsts.records(self.columns), strict=True):
+            try:
+                labels.append(self._read_record(record, place))
+            except ValueError as error:
+                raise RowError(place, error) from None
+        return labels, numbers
+
+    def _read_record(self, record: Record, place: int) -> Label:
         values = tuple([_hashable(record.get(column)) for column in self.columns])
         label = self._labels.get(values)
         if label is None:

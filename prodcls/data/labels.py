@@ -57,7 +57,7 @@ def read_predictions(path: Path, options: ReadOptions) -> Labels:
     own = ReadOptions(taxonomy=options.taxonomy, max_depth=options.max_depth)
     reader = ProductReader.open(path, own, wanted="labels")
     require_labels(reader)
-    reader.table.records = _with_exact_steps(reader.table.records)
+    reader.table.rewrite(_with_exact_steps)
     return {product.id: product.path for product in reader}
 
 

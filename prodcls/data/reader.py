@@ -5,9 +5,11 @@ import dataclasses
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from prodcls.config import ReadOptions
+from prodcls.data.blocks import Block, RowError, blocks_of
 from prodcls.data.columns import ColumnFinder, Columns, Wanted, header_score
 from prodcls.data.formats import open_table
 from prodcls.data.groups import GroupReader
@@ -17,8 +19,9 @@ from prodcls.data.mapping import columns_under_taxonomy
 from prodcls.data.notation import Notation
 from prodcls.data.platforms import PLAIN_TABLE, find_platform
 from prodcls.data.platforms.base import CategoryColumn, RowTest
+from prodcls.data.product import Product, ProductBatch
 from prodcls.data.sample import Sample
-from prodcls.data.table import Record, Table
+from prodcls.data.table import Table
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.text import cell_text
 from prodcls.data.text_reader import TextReader
@@ -27,27 +30,6 @@ from prodcls.plurals import counted
 from prodcls.taxonomy import CategoryPath
 
 NOTHING_REMEMBERED = Columns()
-
-
-class Product(NamedTuple):
-    """One product, with its text made plain.
-
-    Attributes:
-        extra: The text of the extra columns.
-        path: Its main category; empty if it has no label.
-        place: Its line or row in the file.
-        other_paths: Further categories that it is in.
-        group: Shared by products that are variants of one another, such as an item_group_id.
-    """
-
-    id: str
-    name: str
-    description: str
-    extra: str
-    path: CategoryPath
-    place: int
-    other_paths: tuple[CategoryPath, ...] = ()
-    group: str = ""
 
 
 class ProductReader:
@@ -193,42 +175,54 @@ class ProductReader:
 
     def between(self, start: int, stop: int | None) -> Iterator[Product]:
         """Yields the products from number `start`, counted from 0, up to `stop`."""
-        for product_id, record, place in itertools.islice(self._records(), start, stop):
-            try:
-                product = self._product(product_id, record, place)
-            except ValueError as error:
-                raise self._error(place, error) from None
-            yield product
-        if doubt := self.labels.find_doubt():
-            raise self._error(*doubt)
+        return itertools.chain.from_iterable(self.batches(start, stop))
+
+    def batches(self, start: int = 0, stop: int | None = None) -> Iterator[ProductBatch]:
+        """Does what `between` does, in columns."""
+        with self._placing_errors():
+            for ids, block in self._blocks():
+                first = self.products - len(ids)
+                wanted = slice(max(0, start - first), None if stop is None else stop - first)
+                if len(rows := np.arange(len(ids))[wanted]):
+                    yield self._batch(ids[wanted], block.take(rows))
+                if stop is not None and self.products >= stop:
+                    break
+            if doubt := self.labels.find_doubt():
+                raise RowError(*doubt)
 
     def count(self) -> int:
         """Reads to the end quickly, checking the rows and their ids but taking no text."""
-        return sum(1 for _ in self._records())
+        with self._placing_errors():
+            return sum(len(ids) for ids, _ in self._blocks())
 
-    def _error(self, place: int, problem: object) -> UserError:
-        return UserError(f"{self.source}, {self.table.unit} {place}: {problem}.")
+    @contextlib.contextmanager
+    def _placing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except RowError as error:
+            raise UserError(f"{self.source}, {self.table.unit} {error.place}: {error}.") from None
 
-    def _records(self) -> Iterator[tuple[str, Record, int]]:
-        """Each product's id, first record and place."""
+    def _blocks(self) -> Iterator[tuple[list[str], Block]]:
+        """The products' ids, and the first row of each."""
         column_count = len(self.finder.header.keys)
         is_variant = self.variant_test()
         last_needed = self._last_needed_column()
-        with contextlib.closing(ProductIds(self.platform.ids_repeat, self.table.unit)) as ids:
-            for place, record in self.table.records:
-                if len(self.table.columns) > column_count:  # JSON may bring a key late.
-                    column_count = len(self.table.columns)
-                    self._take_in_new_columns()
-                product_id = None
-                if not is_variant(record):
-                    product_id = self._new_id(record, place, ids)
-                if product_id is None:
-                    self.joined_rows += 1
-                    continue
-                if last_needed and last_needed not in record:
-                    raise self._too_short(place, record)
-                self.products += 1
-                yield product_id, record, place
+        known_ids = ProductIds(self.platform.ids_repeat, self.table.unit)
+        for rows in blocks_of(self.table):
+            if rows.column_count > column_count:  # JSON may bring a key late.
+                column_count = rows.column_count
+                self._take_in_new_columns()
+            block = rows
+            if self.platform.variants:
+                records = block.records(self.table.columns)
+                block = block.take(np.flatnonzero([not is_variant(record) for record in records]))
+            ids, block = self._with_ids(block, known_ids)
+            if last_needed and (short := block.first_without(last_needed)):
+                problem = f"{counted(len(short[1]), 'cell')} under {column_count} headings"
+                raise RowError(short[0], f"{problem}. Add the missing cells, empty or not")
+            self.joined_rows += len(rows) - len(ids)
+            self.products += len(ids)
+            yield ids, block
         if not self.products:
             raise UserError(f"{self.source} holds no products.")
 
@@ -252,27 +246,21 @@ class ProductReader:
             needed = [name for name in needed if name in read]
         return needed[-1] if needed else ""
 
-    def _too_short(self, place: int, record: Record) -> UserError:
-        problem = f"{counted(len(record), 'cell')} under {len(self.table.columns)} headings"
-        return self._error(place, f"{problem}. Add the missing cells, empty or not")
-
-    def _new_id(self, record: Record, place: int, ids: ProductIds) -> str | None:
-        """None for a further row of another product."""
+    def _with_ids(self, block: Block, known: ProductIds) -> tuple[list[str], Block]:
+        """Leaves out the further rows of earlier products."""
+        first = self.products + 1
         if not self.columns.id:
-            return str(self.products + 1)
-        try:
-            return ids.take(self._texts.cell(record, self.columns.id), place, self.products + 1)
-        except ValueError as error:
-            raise self._error(place, error) from None
+            return list(map(str, range(first, first + len(block)))), block
+        cells = self._texts.cells(block, self.columns.id).to_pylist()
+        ids, rows = known.take(cells, block.places, first)
+        return ids, block.take(rows)
 
-    def _product(self, product_id: str, record: Record, place: int) -> Product:
-        name, description, extra = self._texts.read(record)
-        label = self.labels.read(record, place)
-        self.in_several_categories += bool(label.other_paths)
-        group = self._groups.read(record)
-        return Product(
-            product_id, name, description, extra, label.path, place, label.other_paths, group
-        )
+    def _batch(self, ids: list[str], block: Block) -> ProductBatch:
+        texts = self._texts.read(block)
+        labels, numbers = self.labels.read(block)
+        is_in_several = np.array([bool(label.other_paths) for label in labels])
+        self.in_several_categories += int(is_in_several[numbers].sum())
+        return ProductBatch(ids, *texts, labels, numbers, block.places, self._groups.read(block))
 
     def describe(self) -> str:
         """Returns one line on what was read, once it has been."""

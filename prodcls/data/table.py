@@ -4,8 +4,11 @@ import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element
+
+if TYPE_CHECKING:
+    from prodcls.data.blocks import Block
 
 Record = dict[str, Any]
 # Each record with its place in the file.
@@ -32,6 +35,8 @@ class Table:
         unit: What a place counts: `line`, `row`, `record` or `item`.
         details: What else was found out, such as the encoding.
         outline: An XML document's root, with what has been read so far besides the records.
+        column_blocks: A quicker way to the same rows from the start, if there is one. It yields
+            None at their end, and may stop short of that.
     """
 
     format: str
@@ -40,6 +45,12 @@ class Table:
     unit: str
     details: dict[str, Any] = dataclasses.field(default_factory=dict)
     outline: Element | None = None
+    column_blocks: Callable[[], Iterator["Block | None"]] | None = None
+
+    def rewrite(self, change: Callable[[Records], Records]) -> None:
+        """Passes the records through a function as they are read."""
+        self.records = change(self.records)
+        self.column_blocks = None
 
     def peek(self, count: int) -> list[Record]:
         """Returns the next records, and leaves them to be read."""

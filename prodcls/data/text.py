@@ -79,18 +79,19 @@ def plain_text(text: str) -> str:
     return tidy(_BLOCK.sub(" ", _INLINE.sub("", text)) if "<" in text else text)
 
 
+def plain_name(text: str) -> str:
+    """Returns a product's name or extra text as the members read it."""
+    return composed(plain_text(text))
+
+
 def plain_description(text: str) -> str:
-    """As `plain_text`, and drops the scripts and styles that a shop's editor leaves behind."""
-    return plain_text(_UNSHOWN.sub(" ", text) if "<" in text else text)
+    """As `plain_name`, and drops the scripts and styles that a shop's editor leaves behind."""
+    return plain_name(_UNSHOWN.sub(" ", text) if "<" in text else text)
 
 
 def plain_product(name: str, description: str, extra: str) -> tuple[str, str, str]:
     """Returns a product's three texts as the members read them."""
-    return (
-        composed(plain_text(name)),
-        composed(plain_description(description)),
-        extra and composed(plain_text(extra)),
-    )
+    return plain_name(name), plain_description(description), plain_name(extra)
 
 
 def text_key(name: str, description: str) -> bytes:

@@ -1,13 +1,17 @@
-"""Takes each product's name, description and further text from its record."""
+"""Takes each product's name, description and further text from a block of rows."""
 
 from collections.abc import Iterable, Sequence
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from prodcls.config import ReadOptions
-from prodcls.data import limits, text
+from prodcls.data import text
+from prodcls.data.blocks import Block
 from prodcls.data.columns import Columns
 from prodcls.data.headings import Header
 from prodcls.data.platforms.base import Platform
-from prodcls.data.table import Record
+from prodcls.data.text_columns import is_blank, joined, made_plain, unescaped_formulas
 
 
 class TextReader:
@@ -33,37 +37,30 @@ class TextReader:
         self._escaped_newlines = platform.escaped_newlines
         self._is_csv = format == "csv"
 
-    def read(self, record: Record) -> tuple[str, str, str]:
-        """Returns the name, the description and the extra text, each made plain."""
-        name = self._first_filled(record, self._names)
-        description = " ".join([self._first_filled(record, part) for part in self._descriptions])
+    def read(self, block: Block) -> tuple[pa.Array, pa.Array, pa.Array]:
+        """Returns the names, the descriptions and the extra texts, each made plain."""
+        names = self._first_filled(block, self._names)
+        parts = [self._first_filled(block, part) for part in self._descriptions]
+        descriptions = joined(parts, len(block))
         if self._escaped_newlines:
-            description = description.replace("\\n", " ")
-        extra = " ".join([self.cell(record, column) for column in self._extra])
-        return text.plain_product(name, description, extra)
+            descriptions = pc.replace_substring(descriptions, "\\n", " ")
+        extras = joined([self.cells(block, column) for column in self._extra], len(block))
+        return (
+            made_plain(names, text.plain_name),
+            made_plain(descriptions, text.plain_description),
+            made_plain(extras, text.plain_name) if self._extra else extras,
+        )
 
-    def cell(self, record: Record, column: str) -> str:
-        """Returns one cell as text.
+    def cells(self, block: Block, column: str) -> pa.Array:
+        """Returns one column as text."""
+        cells = block.texts(column)
+        return unescaped_formulas(cells) if self._is_csv else cells
 
-        Raises:
-            ValueError: It is too long.
-        """
-        value = record.get(column, "")
-        if self._is_csv:  # Its cells are text, and within the limit.
-            return text.unescape_formula(value) if value.startswith("'") else value
-        value = text.cell_text(value)
-        if len(value) > limits.MAX_FIELD_CHARACTERS:
-            raise ValueError(
-                f"{column!r} is longer than the limit of {limits.MAX_FIELD_CHARACTERS:,} characters"
-            )
-        return value
-
-    def _first_filled(self, record: Record, columns: Sequence[str]) -> str:
-        for column in columns:
-            value = self.cell(record, column)
-            if value and not value.isspace():
-                return value
-        return ""
+    def _first_filled(self, block: Block, columns: Sequence[str]) -> pa.Array:
+        found = joined([self.cells(block, column) for column in columns[:1]], len(block))
+        for column in columns[1:]:
+            found = pc.if_else(is_blank(found), self.cells(block, column), found)
+        return found
 
 
 def _with_stand_ins(column: str, parts: Iterable[str], header: Header) -> list[str]:

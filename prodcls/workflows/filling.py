@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from prodcls.config import ReadOptions
-from prodcls.data.reader import Product, ProductReader
+from prodcls.data.product import Product
+from prodcls.data.reader import ProductReader
 from prodcls.data.usual_names import GOOGLE_CATEGORY, TAXONOMY_CATEGORY
 from prodcls.data.writing.fill import FilledFile, check_fillable
 from prodcls.data.writing.tables import CsvStyle, check_table_name, write_table

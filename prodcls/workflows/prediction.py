@@ -10,7 +10,8 @@ import pandas as pd
 
 from prodcls.config import ReadOptions
 from prodcls.data.catalogue import product_frame
-from prodcls.data.reader import Product, ProductReader
+from prodcls.data.product import Product
+from prodcls.data.reader import ProductReader
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.writing.tables import check_table_name, write_table
 from prodcls.ensemble.decoding import Prediction, candidate_columns, prediction_table

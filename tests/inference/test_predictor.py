@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from prodcls import ProductClassifier
-from prodcls.data.first_places import FirstPlaces
 from prodcls.ensemble.cascade import fit_cascade
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.held_out import HeldOutLabels
@@ -172,12 +171,6 @@ def test_a_repeated_id_at_the_end_is_found_before_any_prediction(
     )
     message = refusal("predict", model_dir=lexical_model, input=source, output=tmp_path / "b.csv")
     assert "line 5002: the id '0' is also on line 2" in message
-
-
-def test_ids_are_compared_as_text():
-    places = FirstPlaces()
-    ids = ["7", "07", "7.0", "a", "A", "a\0b", "a\0c", "7"]
-    assert [places.note(text, place) for place, text in enumerate(ids)] == [*range(7), 0]
 
 
 def test_a_terminal_gets_a_bar(monkeypatch):

@@ -7,11 +7,13 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from prodcls.data.formats import columnar, delimited, feed, json_records, streams, workbook
 from prodcls.data.formats.header import HeaderScore
-from prodcls.data.table import Records, Table
+from prodcls.data.table import Table
 from prodcls.errors import UserError
+from prodcls.threads import read_ahead
 
 _SNIFFED_CHARACTERS = 4096
 _ARRAY_START = re.compile(
@@ -40,13 +42,14 @@ def open_table(
         table = _open(path, encoding, score, column_names)
     if column_names and table.format not in ("csv", "xlsx"):
         raise UserError(f"{path} names its own fields. Leave --column_names out.")
-    records = table.records
 
-    def guarded() -> Records:
+    def guarded(items: Iterator[Any]) -> Iterator[Any]:
         with readable(path, encoding):
-            yield from records
+            yield from items
 
-    table.records = guarded()
+    table.records = guarded(table.records)
+    if column_blocks := table.column_blocks:
+        table.column_blocks = lambda: guarded(read_ahead(column_blocks()))
     return table
 
 

@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 from prodcls.data import limits
 from prodcls.data.formats.header import HEADER_SEARCH_ROWS, HeaderRow, HeaderScore, find_header
+from prodcls.data.formats.regular_csv import read_regular_rows
 from prodcls.data.formats.streams import read_lines
 from prodcls.data.table import Records, Table, name_columns
 from prodcls.errors import UserError
@@ -43,7 +45,13 @@ def read_delimited(
     header_line, header = (0, list(column_names)) if column_names else next(rows, (0, []))
     columns = name_columns(header)
     details = {"dialect": dialect, "header_line": header_line}
-    return Table("csv", columns, _records(rows, header, separator, path), "line", details)
+    table = Table("csv", columns, _records(rows, header, separator, path), "line", details)
+    if not skipped and not is_padded and len(set(columns)) == len(columns):
+        is_suspect = functools.partial(_swallows_rows, separator=separator)
+        table.column_blocks = lambda: read_regular_rows(
+            path, encoding, header, separator, is_suspect
+        )
+    return table
 
 
 def _split_alone(line: str, separator: str) -> list[str]:

@@ -134,4 +134,4 @@ def cell(record: Record, column: str) -> str:
 def rewrite_records(table: Table, rewrite: Callable[[Record], Record], *new_columns: str) -> None:
     """Changes each record as it is read."""
     table.columns.extend(column for column in new_columns if column not in table.columns)
-    table.records = ((place, rewrite(record)) for place, record in table.records)
+    table.rewrite(lambda records: ((place, rewrite(record)) for place, record in records))

@@ -34,7 +34,7 @@ def _with_all_categories(records: Records) -> Records:
 
 
 def _gather_categories(table: Table) -> None:
-    table.records = _with_all_categories(table.records)
+    table.rewrite(_with_all_categories)
 
 
 def _children_and_further_rows(header: Header, scan: Scan) -> RowTest:
