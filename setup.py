@@ -42,6 +42,7 @@ setup(
         "joblib>=1.3",
         "lxml",
         "matplotlib",
+        "numba>=0.61",
         "numpy<2.5",  # TensorFlow 2.20 works with 2.4, and fails to import with 2.6.
         "openpyxl>=3.1",
         "pandas>=2.2",

@@ -128,7 +128,7 @@ def mwpd(flags: argparse.Namespace) -> None:
     shutil.rmtree(model, ignore_errors=True)
     shutil.copytree(flags.work / "validation_default", model)
     file = flags.work / "validation_questions.csv"
-    before = Predictor(RunDir(model)).predict(gold)
+    before = Predictor(RunDir(model), for_fills=True).predict(gold)
     unlabelled = file.with_suffix(".jsonl")
     gold[["id", "name", "description"]].to_json(unlabelled, orient="records", lines=True)
     common.prodcls(
@@ -138,7 +138,7 @@ def mwpd(flags: argparse.Namespace) -> None:
     paths = gold.set_index("id")["path"][questions["id"]]
     questions.assign(answer=list(map(format_path, paths))).to_csv(file, index=False)
     cost = common.prodcls("learn", model_dir=model, answers=file, new_categories=True)
-    after = Predictor(RunDir(model)).predict(gold)
+    after = Predictor(RunDir(model), for_fills=True).predict(gold)
     others = np.flatnonzero(~gold["id"].isin(questions["id"]))
     rows = []
     for name, prediction in {"before": before, "after": after}.items():

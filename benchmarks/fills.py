@@ -56,7 +56,7 @@ def fill(source: Catalogue, training: pd.DataFrame, new: pd.DataFrame, recipe: s
         except UserError as error:  # As when all its products are in one category.
             print("Not trained, and not counted:", error)
             return new[:0].assign(confidence=0.0, is_filled=False, is_right=False)
-        predictor = Predictor(RunDir(scratch))
+        predictor = Predictor(RunDir(scratch), for_fills=True)
         prediction = predictor.predict(new)
     point = predictor.assurance.point
     rows = zip(prediction.paths, new["path"], new["other_paths"], strict=True)

@@ -39,7 +39,9 @@ class ArrayOps:
 
     def median(self, x: Array) -> Array:
         """Returns each row's median."""
-        return np.median(x, axis=-1)
+        ranked = np.sort(x, axis=-1)  # It has vector instructions, unlike `np.median`.
+        count = x.shape[-1]
+        return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
 
     def argmax(self, x: Array) -> Array:
         """Returns the column of each row's first largest value, as int32."""
@@ -73,3 +75,8 @@ def placing(columns: np.ndarray, width: int) -> sparse.csr_array:
     """Returns the matrix with which `times_sparse` moves column i to `columns[i]`, among zeros."""
     ones = np.ones(len(columns), np.float32)
     return sparse.csr_array((ones, (np.arange(len(columns)), columns)), (len(columns), width))
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Cuts `count` rows into stretches of `size`."""
+    return [slice(start, min(count, start + size)) for start in range(0, count, size)]

@@ -24,7 +24,7 @@ def define(arguments: Arguments) -> None:
 
 
 def run(arguments: Arguments) -> None:
-    predictor = Predictor(RunDir(arguments.path("model_dir")))
+    predictor = Predictor(RunDir(arguments.path("model_dir")), for_fills=True)
     options = arguments.options(ReadOptions)
     check_read_options(predictor, options)
     source = arguments.path("answers")

@@ -4,6 +4,7 @@ Each command is the module of its name in this folder. Its docstring is its help
 `define(arguments)` adds its flags, and its `run(arguments)` does the job.
 """
 
+import gc
 import importlib
 import logging
 import os
@@ -37,6 +38,7 @@ COMMANDS = {
     "vote": "Merge a round's members into predictions.",
     "pseudo_label": "Label the test products for the second round.",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _HELP_FLAGS = ("--help", "-help", "-h", "-?", "--helpshort", "--helpfull", "-helpfull")
 
 
@@ -93,5 +95,13 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Unwinding stops child jobs and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Else importing TensorFlow imports Keras 3, and with it Matplotlib and much of SciPy.
+    os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
+    if sys.argv[1:2] == ["predict"]:  # Members give each core a batch, which beats sharing an op.
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    # Imports make a million lasting objects, which the collector would search again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with libraries_set_up():
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+    gc.freeze()  # It would search them all once more at exit.
+    sys.exit(status)

@@ -48,7 +48,7 @@ def define(arguments: Arguments) -> None:
 def run(arguments: Arguments) -> None:
     _check_flags(arguments)
     folder = RunDir(arguments.path("model_dir"))
-    predictor = Predictor(folder, arguments["exact"])
+    predictor = Predictor(folder, arguments["exact"], for_fills=arguments["fill"])
     options = arguments.options(ReadOptions)
     source = arguments.path("input")
     inputs = input_files([source], options, folder)

@@ -59,3 +59,6 @@ def print_held_out(merged: MergedRound) -> None:
         or f"These labels cannot vouch for {TARGET_ACCURACY:.0%} accuracy at any confidence, so "
         f"`predict --fill` will {instead}."
     )
+    if assurance.point and (quick := merged.quick_assurance()).threshold != assurance.threshold:
+        needed = f"confidence {quick.threshold:.2f}" if quick.point else "--exact"
+        print(f"That is with --fill. Without it `predict` is quicker, and needs {needed} for that.")

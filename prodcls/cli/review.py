@@ -27,7 +27,7 @@ def define(arguments: Arguments) -> None:
 
 def run(arguments: Arguments) -> None:
     _check_flags(arguments)
-    predictor = Predictor(RunDir(arguments.path("model_dir")))
+    predictor = Predictor(RunDir(arguments.path("model_dir")), for_fills=True)
     options = arguments.options(ReadOptions)
     source = arguments.path("input")
     threshold = arguments["min_confidence"] if arguments.given("min_confidence") else None

@@ -18,6 +18,8 @@ def average(folds: Iterable[Probabilities]) -> Probabilities:
         for name, values in vars(fold).items():
             total = totals.get(name, 0)
             totals[name] = None if values is None or total is None else total + values
+    if count == 1:
+        return fold
     return Probabilities(**{k: None if v is None else v / count for k, v in totals.items()})
 
 

@@ -106,7 +106,7 @@ def _weighty_words(
         for own, words in zip(texts, tried, strict=True)
         for word in ("", *words)
     ]
-    prediction = predictor.predict_by_likeness(pd.DataFrame(variants, columns=TEXT_COLUMNS))
+    prediction = predictor.predict(pd.DataFrame(variants, columns=TEXT_COLUMNS), by_likeness=True)
     found = []
     start = 0
     for words, own in zip(tried, paths, strict=True):

@@ -82,10 +82,9 @@ class Learner:
     def store(self, answers: Sequence[Answer], learned: Learned) -> None:
         """Saves the next process the work of `fit`."""
         arrays = {name: getattr(learned, name) for name in ("columns", "examples", "coefficients")}
-        content = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
-        arrays["digest"] = self._digest(answers, content)
-        content = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
-        atomic.write_bytes(self._folder.learned, content)
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        arrays["digest"] = self._digest(answers, safetensors.numpy.save(arrays))
+        atomic.write_bytes(self._folder.learned, safetensors.numpy.save(arrays))
 
     def load_or_fit(self, answers: Sequence[Answer]) -> Learned:
         """Reads what was stored for these very answers and this very model, or else fits."""

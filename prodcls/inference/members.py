@@ -17,7 +17,7 @@ from prodcls.runs.model_manifest import ModelManifest
 # Past this many bytes of weights, as in the paper's 85 models, one is loaded at a time.
 _RESIDENT_BYTES = 2 * 10**9
 _SCORES_AT_ONCE = 4_000_000
-_MOST_PRODUCTS_AT_ONCE = 4096
+_MOST_PRODUCTS_AT_ONCE = 8192
 
 
 class Members:
@@ -25,9 +25,13 @@ class Members:
 
     Args:
         is_fast: The members may round, and the cascade's first answers alone where it is sure.
+        for_fills: The cascade asks the other members about more products.
     """
 
-    def __init__(self, folder: RunDir, manifest: ModelManifest, is_fast: bool) -> None:
+    def __init__(
+        self, folder: RunDir, manifest: ModelManifest, is_fast: bool, for_fills: bool
+    ) -> None:
+        self._for_fills = for_fills
         self._folder = folder
         self._manifest = manifest
         self._is_fast = is_fast
@@ -69,6 +73,7 @@ class Members:
             self.taxonomy,
             known[cascade.member],
             lambda rows: self._merge(products.iloc[rows], {k: v[rows] for k, v in known.items()}),
+            self._for_fills,
         )
 
     def _merge(self, products: pd.DataFrame, known: dict[str, Probabilities]) -> Prediction:

@@ -19,6 +19,9 @@ class Predictor:
     Unless `exact`, a model takes the fast path: its members may round, and the cascade's first
     member answers alone where it is sure. A run is always exact, so it repeats its own predictions.
 
+    Args:
+        for_fills: Spend more time on the confidence of fairly sure answers. `assurance` needs it.
+
     Attributes:
         taxonomy: What it predicts: the members' classes, and any that answers have added.
 
@@ -27,12 +30,12 @@ class Predictor:
         prediction.paths, prediction.confidence
     """
 
-    def __init__(self, folder: RunDir, exact: bool = False) -> None:
+    def __init__(self, folder: RunDir, exact: bool = False, for_fills: bool = False) -> None:
         self.folder = folder
         self.exact = exact
         self.manifest = ModelManifest.read(folder)
         self._is_fast = not exact and self.manifest.kind == FolderKind.MODEL
-        self.members = Members(folder, self.manifest, self._is_fast)
+        self.members = Members(folder, self.manifest, self._is_fast, for_fills)
         self.learner = Learner(folder, self.members)
         self.chunk_size = self.members.chunk_size
         self._stamp: tuple[int, ...] | None = None
@@ -67,30 +70,29 @@ class Predictor:
 
     @property
     def assurance(self) -> Assurance:
-        """What the held-out products showed of the path that this predictor takes."""
+        """What the held-out products showed of this predictor, if it is `for_fills`."""
         return self.manifest.assurance if self._is_fast else self.manifest.exact_assurance
 
     def answered_classes(self, products: pd.DataFrame) -> np.ndarray:
         """Returns the class that the user gave each product, or -1."""
         return self._answered_classes[self.index.find(products)]
 
-    def predict(self, products: pd.DataFrame) -> Prediction:
-        """Predicts for a frame of `name`, `description`, `extra` and perhaps `id`."""
+    def predict(self, products: pd.DataFrame, by_likeness: bool = False) -> Prediction:
+        """Predicts for a frame of `name`, `description`, `extra` and perhaps `id`.
+
+        Args:
+            by_likeness: Take an answered product for any other.
+        """
         if not self.answers:
             return self.members.predict(products)
-        return self.corrected(products, *self.members.predict_with_features(products))
-
-    def predict_by_likeness(self, products: pd.DataFrame) -> Prediction:
-        """Does what `predict` does, but takes an answered product for any other."""
-        if self.learned is None:
-            return self.members.predict(products)
         base, features = self.members.predict_with_features(products)
-        return self.learned.apply(base, features, np.full(len(products), -1))
+        return self.corrected(None if by_likeness else products, base, features)
 
     def corrected(
-        self, products: pd.DataFrame, base: Prediction, features: np.ndarray
+        self, products: pd.DataFrame | None, base: Prediction, features: np.ndarray
     ) -> Prediction:
-        """Applies the answers to what the members said of these products."""
+        """Applies the answers to what the members said, and gives `products` their own."""
         if self.learned is None:
             return base
-        return self.learned.apply(base, features, self.answered_classes(products))
+        own = np.full(len(features), -1) if products is None else self.answered_classes(products)
+        return self.learned.apply(base, features, own)

@@ -12,14 +12,16 @@ import tensorflow as tf
 import tensorflow_text as text
 from typing_extensions import override
 
+from prodcls.arrays import slices
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.pretrained.backbone import Tokens
 from prodcls.pretrained.folder import Pretrained
+from prodcls.threads import map_on_cores
 
 TEXTS_SPEC = [tf.TensorSpec([None], tf.string)] * len(TEXT_COLUMNS)
 
 _PREDICTION_BATCH = 32
-_PRODUCTS_AT_ONCE = 2048
+_PRODUCTS_AT_ONCE = 256
 # Text this far past the token limit is never read, so it need not be tokenized.
 _CHARACTERS_PER_TOKEN = 50
 _SHORTEST_WORD = 3
@@ -97,16 +99,11 @@ class TokenRows:
         return Tokens(self.word_ids[places] * mask, self.type_ids[places] * mask, mask)
 
     def map_batches(
-        self,
-        compute: Callable[[Tokens], tf.Tensor],
-        rows: np.ndarray | None = None,
-        mapper: Callable = map,
+        self, compute: Callable[[Tokens], tf.Tensor], rows: np.ndarray | None = None
     ) -> np.ndarray:
-        """Computes a vector for each of `rows`, or for all, in batches of like length.
-
-        Args:
-            mapper: Works like `map`, perhaps on several threads.
-        """
+        """Computes a vector for each of `rows`, or for all, in batches of like length."""
+        # Batches side by side use a CPU's cores better than one does. On a GPU they only queue.
+        mapper: Callable = map if tf.config.get_visible_devices("GPU") else map_on_cores
         rows = np.arange(len(self.lengths)) if rows is None else rows
         order = np.argsort(self.lengths[rows], kind="stable")
         batches = np.split(order, range(_PREDICTION_BATCH, len(order), _PREDICTION_BATCH))
@@ -184,11 +181,12 @@ class Tokenizer:
 
     def __call__(self, products: pd.DataFrame) -> TokenRows:
         """Tokenizes a frame of `name`, `description` and `extra`."""
-        parts = []
-        for start in range(0, len(products), _PRODUCTS_AT_ONCE):
-            part = products.iloc[start : start + _PRODUCTS_AT_ONCE]
-            words, types, familiarity = self._tokenize(*text_tensors(part))
-            parts.append((words.values, types.values, words.row_lengths(), familiarity))
+
+        def tokenize(rows: slice) -> tuple[tf.Tensor, ...]:
+            words, types, familiarity = self._tokenize(*text_tensors(products.iloc[rows]))
+            return words.values, types.values, np.diff(words.row_splits), familiarity
+
+        parts = map_on_cores(tokenize, slices(len(products), _PRODUCTS_AT_ONCE))
         word_ids, type_ids, lengths, known = map(np.concatenate, zip(*parts, strict=True))
         starts = np.cumsum(lengths) - lengths
         return TokenRows(word_ids, type_ids, lengths, starts, known, self.pieces.pads_left)

@@ -40,8 +40,15 @@ def _from_1_to_2(name: str, content: Any) -> Any:
     return content
 
 
+def _from_2_to_3(name: str, content: Any) -> Any:
+    """Version 3 also lists n-grams in any order, which version 2 would have misread."""
+    if name == "model.json" and content["cascade"]:
+        content["cascade"]["quick_threshold"] = content["cascade"]["threshold"]
+    return content
+
+
 # The N-th function takes a file's name and its content in version N, and returns version N + 1.
-_MIGRATIONS: list[Callable[[str, Any], Any]] = [_from_1_to_2]
+_MIGRATIONS: list[Callable[[str, Any], Any]] = [_from_1_to_2, _from_2_to_3]
 FORMAT_VERSION = len(_MIGRATIONS) + 1
 
 

@@ -25,7 +25,7 @@ class ModelManifest:
         jobs: The trained members. Those of one name are averaged.
         merger: None if no product was held out to fit one.
         cascade: When one member may answer alone, if ever.
-        assurance, exact_assurance: The thresholds of the default path, and of --exact.
+        assurance, exact_assurance: The thresholds of `--fill`, by default and with --exact.
         whole_tree: How it predicts the categories that had no label, if it does.
     """
 
@@ -71,7 +71,7 @@ class ModelManifest:
                 Notation(**stored["notation"]),
                 [Job(**job) for job in stored["jobs"]],
                 stored["merger"] and Merger.from_json(stored["merger"]),
-                cascade and Cascade(Merger.from_json(cascade["merger"]), cascade["threshold"]),
+                cascade and Cascade(**cascade | {"merger": Merger.from_json(cascade["merger"])}),
                 Assurance.from_json(stored["assurance"]),
                 Assurance.from_json(stored["exact_assurance"]),
                 stored["whole_tree"] and WholeTree(**stored["whole_tree"]),

@@ -114,7 +114,10 @@ class MergedRound:
 
     @functools.cached_property
     def prediction(self) -> Prediction:
-        """What `predict` would answer for the held-out products, by default."""
+        """What `predict --fill` would answer for the held-out products, by default."""
+        return self._through_cascade(for_fills=True)
+
+    def _through_cascade(self, for_fills: bool) -> Prediction:
         if self.cascade is None:
             return self.exact_prediction
         members = self.held_out.members
@@ -122,7 +125,14 @@ class MergedRound:
         def blend(rows: np.ndarray) -> Prediction:
             return self.merger.merge(self.run.taxonomy, {k: v[rows] for k, v in members.items()})
 
-        return self.cascade.predict(self.run.taxonomy, members[self.cascade.member], blend)
+        first = members[self.cascade.member]
+        return self.cascade.predict(self.run.taxonomy, first, blend, for_fills)
+
+    def quick_assurance(self) -> Assurance:
+        """Returns from which confidence the answers of a plain `predict` can be trusted."""
+        if self.cascade is None or self.cascade.quick_threshold == self.cascade.threshold:
+            return self.assurance
+        return self._assure(self._through_cascade(for_fills=False))
 
     @functools.cached_property
     def assurance(self) -> Assurance:

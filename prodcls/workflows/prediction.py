@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
 from prodcls.runs.answers import KEPT_CHARACTERS
 from prodcls.taxonomy import format_path
+from prodcls.threads import read_ahead
 from prodcls.workflows.outputs import Output
 
 _log = logging.getLogger(__name__)
@@ -62,8 +64,8 @@ def predict_in_chunks(
 ) -> Iterator[tuple[pd.DataFrame, Prediction]]:
     """Yields products and their predictions, a chunk at a time, and tells `advance` how many."""
     remaining = iter(products)
-    while chunk := list(itertools.islice(remaining, predictor.chunk_size)):
-        frame = product_frame(chunk)
+    chunks = iter(lambda: list(itertools.islice(remaining, predictor.chunk_size)), [])
+    for frame in read_ahead(map(product_frame, chunks)):
         yield frame, (predict or predictor.predict)(frame)
         advance(len(frame))
 
@@ -127,7 +129,10 @@ def predict_file(
     )
     counter.require_columns("category_columns", options.category_columns)
     # Counting first also finds a broken row now, and not after hours of predicting.
-    span = shard.of(counter.count())
+    with ThreadPoolExecutor(1) as pool:
+        counted = pool.submit(counter.count)
+        predictor.members.load()
+    span = shard.of(counted.result())
     _log.info("Read %s", counter.describe())
     with progress_bar("predict", "products", len(span)) as advance:
         chunks = predict_in_chunks(predictor, reader.between(span.start, span.stop), advance)

@@ -108,10 +108,12 @@ def test_a_cascade_must_not_cost_fills():
     held_out = {"lexical": Probabilities(sure, np.ones(1000))}
     labels = HeldOutLabels(classes, [[]] * 1000, np.ones(1000, bool), np.bincount(classes))
     doubting = Prediction(taxonomy, sure, answers, np.where(answers == classes, 1, 0.3))
-    assert fit_cascade("lexical", held_out, labels, doubting) is None
-    assert fit_cascade(
-        "lexical", held_out, labels, Prediction(taxonomy, sure, answers, np.ones(1000))
-    )
+    cascade = fit_cascade("lexical", held_out, labels, doubting)
+    assert (cascade.threshold, cascade.quick_threshold) == (None, 0.6)
+    assert cascade.predict(taxonomy, held_out["lexical"], lambda _: doubting, True) is doubting
+    assert cascade.predict(taxonomy, held_out["lexical"], None, False).confidence.min() > 0.9
+    trusting = Prediction(taxonomy, sure, answers, np.ones(1000))
+    assert fit_cascade("lexical", held_out, labels, trusting).threshold == 0.9
 
 
 def test_an_answer_does_not_depend_on_its_neighbours(with_cascade, tmp_path, monkeypatch):

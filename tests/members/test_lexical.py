@@ -7,8 +7,9 @@ from sklearn.svm import LinearSVC
 from prodcls.config import Settings
 from prodcls.members.base import MemberSpec
 from prodcls.members.lexical import fit as lexical
-from prodcls.members.lexical.features import BLOCKS, count_ngrams
+from prodcls.members.lexical.features import BLOCKS, ngram_counter
 from prodcls.members.lexical.member import LexicalMember
+from prodcls.members.lexical.sparse_products import SparseProducts
 from prodcls.members.lexical.svm import solve
 from prodcls.members.lexical.vocabulary import Vocabulary
 from prodcls.runs.layout import MemberDir
@@ -31,10 +32,10 @@ def test_the_solver_reaches_liblinears_solution(products):
 
 
 def test_ngrams_by_hand():
-    ngrams = count_ngrams(["Red, red MUG", "x"], ["", ""], ["", ""], True)
+    ngrams = ngram_counter(True)(["Red, red MUG", "x"], ["", ""], ["", ""])
 
     def counts(block):
-        return sorted(ngrams.counts[(ngrams.rows == 0) & (ngrams.blocks == block)].numpy())
+        return sorted(ngrams.counts[ngrams.segments == block].numpy())
 
     assert counts(0) == [1, 1, 1, 2]  # mug, red red, red mug, and red twice.
     assert sum(counts(1)) == 11 + 10 + 9  # " red red mug " has 13 characters.
@@ -57,8 +58,10 @@ def test_scores_are_margins_plus_the_similarity_to_the_nearest_product(products)
     expected, similarity = margins @ model.mixing, (features @ model.neighbours).toarray()
     for label in range(expected.shape[1]):
         expected[:, label] += 0.8 * similarity[:, model.neighbour_classes == label].max(axis=1)
-    nearest = LexicalMember(model).nearest(features)
-    scores = model.class_scores((features @ model.weights).toarray(), nearest)
+    found, multiply = model.vocabulary.weigh(products[1:40:2]), SparseProducts(model)
+    scores = model.class_scores(
+        sum(multiply.weighted(found)) @ model.mixing, multiply.nearest(found)
+    )
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
     evidence = LexicalMember(model).score(products[1:40:2]).evidence

@@ -5,13 +5,13 @@ import contextlib
 import csv
 import gzip
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import openpyxl
+import numpy as np
 import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from prodcls.data.table import Table
 from prodcls.data.text import escape_formula
@@ -68,12 +68,6 @@ def csv_row(cells: Iterable[Any], delimiter: str) -> str:
     return row.getvalue().removesuffix("\r\n")
 
 
-def _text_cell(sheet: Any, text: str) -> Any:
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
-    cell.data_type = "s"  # openpyxl takes a leading "=" for a formula.
-    return cell
-
-
 def write_table(
     path: Path, parts: Iterable[pd.DataFrame], header: bool = True, style: CsvStyle = _PLAIN_STYLE
 ) -> None:
@@ -90,9 +84,23 @@ def write_table(
         return
     delimiter = "\t" if suffix == ".tsv" else style.delimiter
     with create_text(path, style.encoding) as file:
-        for row in _rows(parts, header):
-            cells = [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
-            file.write(csv_row(cells, delimiter) + "\n")
+        for number, part in enumerate(parts):
+            if header and number == 0:
+                file.write(csv_row(map(escape_formula, part.columns), delimiter) + "\n")
+            columns = [_csv_cells(column, delimiter) for _, column in part.items()]
+            file.writelines(f"{delimiter.join(row)}\n" for row in zip(*columns, strict=True))
+
+
+def _csv_cells(column: pd.Series, delimiter: str) -> np.ndarray:
+    """Spells each distinct value once, since categories and confidences repeat."""
+    if column.dtype == object:  # Its values may be lists, or a 1 that equals a 1.0.
+        numbers, values = np.arange(len(column)), column.where(column.notna(), "")
+    else:
+        numbers, values = pd.factorize(column)
+    cells = [escape_formula(x) if isinstance(x, str) else str(x) for x in values.tolist()]
+    needs_quotes = re.compile(f'["\r\n{re.escape(delimiter)}]').search
+    spelled = [csv_row([cell], delimiter) if needs_quotes(cell) else cell for cell in cells]
+    return np.array([*spelled, ""], object)[numbers]  # A missing value's number is -1.
 
 
 def _rows(parts: Iterable[pd.DataFrame], header: bool) -> Iterator[Iterable[Any]]:
@@ -103,11 +111,20 @@ def _rows(parts: Iterable[pd.DataFrame], header: bool) -> Iterator[Iterable[Any]
 
 
 def _write_workbook(path: Path, rows: Iterator[Iterable[Any]]) -> None:
+    import openpyxl  # Slow to import.
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("prodcls")
+
+    def text_cell(text: str) -> WriteOnlyCell:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+        cell.data_type = "s"  # openpyxl takes a leading "=" for a formula.
+        return cell
+
     with contextlib.closing(sheet):
         for number, row in enumerate(rows, 1):
             if number > _SHEET_ROWS:
                 raise UserError(f"A sheet holds at most {_SHEET_ROWS:,} rows. Write a .csv file.")
-            sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
+            sheet.append([text_cell(x) if isinstance(x, str) else x for x in row])
     book.save(path)

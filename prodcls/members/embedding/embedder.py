@@ -15,7 +15,6 @@ from prodcls.pretrained.folder import Pretrained
 from prodcls.pretrained.precision import full_float32
 from prodcls.pretrained.sentence import SentenceSettings
 from prodcls.pretrained.tokenizer import Tokenizer, text_tensors
-from prodcls.threads import map_on_cores
 
 VIEW_COUNT = 3
 # Text this far past the token limit is never read.
@@ -58,7 +57,6 @@ class Embedder:
         self.tokenizer = Tokenizer(pretrained, "name", settings.max_length)
         self._settings = settings
         self._mode = Mode(dtype=dtype or tf.float32)
-        self._mapper = map if dtype else map_on_cores
         compile_graph = tf.function(input_signature=[TOKENS_SPEC], autograph=False)
         self._pool = compile_graph(lambda tokens: self.pool(tokens)) if dtype else self.pool
 
@@ -80,7 +78,7 @@ class Embedder:
         frame = pd.DataFrame({"name": self.sentence.prefix + distinct, "description": " "})
         tokens = self.tokenizer(frame.assign(extra=""))
         with full_float32():
-            vectors = tokens.map_batches(self._pool, mapper=self._mapper)
+            vectors = tokens.map_batches(self._pool)
         vectors[distinct == ""] = 0
         return vectors[places], tokens.familiarity[places]
 

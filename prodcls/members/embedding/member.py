@@ -7,9 +7,10 @@ import pandas as pd
 import tensorflow as tf
 from typing_extensions import override
 
+from prodcls.arrays import slices
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.members.base import Member, MemberSpec, TrainingRecord, TrainingTask
-from prodcls.members.embedding.embedder import Embedder
+from prodcls.members.embedding.embedder import Embedded, Embedder
 from prodcls.members.embedding.scorer import Scorer
 from prodcls.pretrained.folder import open_encoder
 from prodcls.pretrained.int8 import load_int8, save_int8
@@ -17,9 +18,11 @@ from prodcls.pretrained.precision import full_float32
 from prodcls.pretrained.sentence import SentenceSettings
 from prodcls.pretrained.weights import load_backbone, save_pretrained_backbone
 from prodcls.runs.layout import MemberDir
+from prodcls.threads import map_on_cores
 
 _FILE = "scorer.safetensors"
-_PRODUCTS_AT_ONCE = 1024
+_EMBEDDED_AT_ONCE = 2048
+_SCORED_AT_ONCE = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,15 +43,21 @@ class EmbeddingMember(Member):
 
     @override
     def score(self, products: pd.DataFrame) -> Probabilities:
-        starts = range(0, len(products), _PRODUCTS_AT_ONCE)
-        batches = (slice(start, start + _PRODUCTS_AT_ONCE) for start in starts)
-        parts = ((rows, self._score_batch(products.iloc[rows])) for rows in batches)
-        return Probabilities.assemble(len(products), parts)
+        batches = slices(len(products), _EMBEDDED_AT_ONCE)
+        with full_float32():
+            parts = ((rows, self._score_batch(products.iloc[rows])) for rows in batches)
+            return Probabilities.assemble(len(products), parts)
 
     def _score_batch(self, products: pd.DataFrame) -> Probabilities:
-        with full_float32():
-            scores = self.scorer(self.embedder(products))
-        return Probabilities(*(x if x is None else x.numpy() for x in vars(scores).values()))
+        embedded = self.embedder(products)
+
+        def score(rows: slice) -> Probabilities:
+            scores = self.scorer(Embedded(*(field[rows] for field in embedded)))
+            return Probabilities(*(x if x is None else x.numpy() for x in vars(scores).values()))
+
+        batches = slices(len(products), _SCORED_AT_ONCE)
+        parts = zip(batches, map_on_cores(score, batches), strict=True)
+        return Probabilities.assemble(len(products), parts)
 
     @override
     def save(self, folder: MemberDir, fast: bool = False) -> None:

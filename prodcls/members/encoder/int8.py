@@ -8,7 +8,6 @@ from prodcls.members.base import MemberSpec
 from prodcls.modeling.network import Network
 from prodcls.pretrained.backbone import Backbone, Encoded, Mode, Tokens
 from prodcls.pretrained.tokenizer import TokenRows
-from prodcls.threads import map_on_cores
 
 
 class Int8Network(Network):
@@ -28,4 +27,4 @@ class Int8Network(Network):
         def conditionals(batch: Tokens) -> tf.Tensor:
             return self._classify(self.backbone.encode(batch, Mode()), tf.constant(batch.mask))
 
-        return tokens.map_batches(conditionals, mapper=map_on_cores)
+        return tokens.map_batches(conditionals)

@@ -30,7 +30,7 @@ _NEGATIVES = 5000
 _SMALLEST_INFORMATIVE = 0.08  # Weaker features are not worth the time when choosing negatives.
 # Neighbours keep only their strong, uncommon n-grams, which bounds the cost of a prediction.
 _MOST_NEIGHBOURS = 20_000
-_MOST_NEIGHBOURS_OF_AN_NGRAM = 200
+_MOST_NEIGHBOURS_OF_AN_NGRAM = 32
 _SMALLEST_FEATURE = 0.05
 
 

@@ -5,8 +5,9 @@ import tensorflow as tf
 from scipy import sparse
 
 from prodcls.ensemble.probabilities import Probabilities
-from prodcls.members.lexical.features import PART_COUNT, Features, weigh_ngrams
+from prodcls.members.lexical.features import PART_COUNT, Features
 from prodcls.members.lexical.model import STORED_FLOAT, LinearModel
+from prodcls.members.lexical.vocabulary import Weigher
 from prodcls.members.tensor_ops import TENSORS
 
 
@@ -26,17 +27,17 @@ class _NgramMatrix(tf.Module):
         self._values = _stored(matrix.data, STORED_FLOAT)
         self._width = matrix.shape[1]
 
-    def __call__(self, features: Features, entries: tf.Tensor | None = None) -> tf.Tensor:
+    def __call__(self, features: Features, is_chosen: tf.Tensor | bool = True) -> tf.Tensor:
         """Returns `features @ matrix` as a dense matrix, from all entries or those in a mask."""
-        if entries is not None:
-            fields = ("rows", "columns", "values")
-            features = features._replace(**{f: getattr(features, f)[entries] for f in fields})
+        entries = (features.values > 0) & is_chosen
+        fields = ("rows", "columns", "values")
+        features = features._replace(**{f: getattr(features, f)[entries] for f in fields})
         bounds = (tf.gather(self._starts, features.columns + step) for step in (0, 1))
         terms = tf.ragged.range(*bounds)
         places = terms.values
         owners = terms.value_rowids()
         values = tf.cast(tf.gather(self._values, places), tf.float32)
-        rows = tf.gather(tf.cast(features.rows, tf.int32), owners)
+        rows = tf.gather(features.rows, owners)
         sums = tf.math.unsorted_segment_sum(
             values * tf.gather(features.values, owners),
             rows * self._width + tf.gather(self._columns, places),
@@ -50,8 +51,7 @@ class LexicalGraph(tf.Module):
 
     def __init__(self, model: LinearModel) -> None:
         super().__init__()
-        self._hashes = _stored(model.vocabulary.hashes, np.int64)
-        self._idf = _stored(model.vocabulary.idf, np.float32)
+        self._weigher = Weigher(model.vocabulary, for_export=True)
         self._weights = _NgramMatrix(model.weights)
         self._neighbours = _NgramMatrix(model.neighbours)
         self._model = model
@@ -59,7 +59,7 @@ class LexicalGraph(tf.Module):
     def __call__(self, *texts: tf.Tensor) -> Probabilities:
         """Scores names, descriptions and extra texts."""
         model = self._model
-        features = weigh_ngrams(*texts, self._hashes, self._idf, model.vocabulary.splits_unspaced)
+        features = self._weigher(*texts)
         similarity = tf.transpose(self._neighbours(features))  # [known products, products]
         class_count = len(model.taxonomy.classes)
         nearest = tf.math.unsorted_segment_max(similarity, model.neighbour_classes, class_count)

@@ -41,20 +41,21 @@ class LinearModel:
     neighbours: sparse.csr_array
     neighbour_classes: np.ndarray
 
-    def class_scores(self, weighted: Array, nearest: Array, ops: ArrayOps = NUMPY) -> Array:
+    def class_scores(self, margins: Array, nearest: Array) -> Array:
         """Adds up each class's score, [products, classes].
 
         Args:
-            weighted: [products, classifiers], the features times `weights`.
+            margins: [products, classes], the features times `weights` and `mixing`.
             nearest: [products, classes], the similarity to each class's nearest neighbour.
         """
-        return ops.times_sparse(weighted + self.biases, self.mixing) + _SIMILARITY_WEIGHT * nearest
+        return margins + self.biases @ self.mixing + _SIMILARITY_WEIGHT * nearest
 
     def probabilities(
         self, parts: list[Array], nearest: Array, familiarity: Array, ops: ArrayOps = NUMPY
     ) -> Probabilities:
         """Scores products, from the `weighted` features of each of their three parts."""
-        scores = self.class_scores(sum(parts), nearest, ops)
+        words, characters, rest = (ops.times_sparse(part, self.mixing) for part in parts)
+        scores = self.class_scores(words + characters + rest, nearest)
         # Text with few known n-grams has all its scores close together, so small gaps mean more.
         lead = ops.max(scores) - ops.median(scores)
         scale = _MARGIN_SCALE / (lead + 1 / _MARGIN_SCALE) ** _SPREAD_POWER
@@ -62,7 +63,7 @@ class LinearModel:
         # The margin without its bias, and the name's share, which no sales text can supply.
         # Its words alone tell earrings from rings.
         best = ops.argmax(scores)
-        words, characters, rest = (ops.pick(ops.times_sparse(x, self.mixing), best) for x in parts)
+        words, characters, rest = (ops.pick(x, best) for x in (words, characters, rest))
         evidence = ops.stack([words + characters + rest, words + characters, words])
         return Probabilities(conditionals, familiarity, evidence)
 
@@ -101,6 +102,8 @@ class LinearModel:
             mixing = matrix("mixing", len(biases), len(taxonomy.classes))
             neighbour_classes = tensors["neighbour_ends"]
             neighbours = matrix("neighbours", len(vocabulary.hashes), len(neighbour_classes))
+            if len(vocabulary.idf) != len(vocabulary.hashes) + 1:
+                raise ValueError("its n-grams and their weights do not match")
             if not np.isin(neighbour_classes, range(len(taxonomy.classes))).all():
                 raise ValueError("it belongs to another taxonomy")
         return cls(taxonomy, vocabulary, weights, biases, mixing, neighbours, neighbour_classes)

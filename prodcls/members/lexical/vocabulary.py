@@ -8,22 +8,18 @@ import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
-from prodcls.members.lexical.features import Features, count_ngrams, weigh_ngrams
+from prodcls.arrays import slices
+from prodcls.members.lexical.features import NO_SEGMENT, Features, ngram_counter, weigh_ngrams
 from prodcls.pretrained.tokenizer import text_tensors
 from prodcls.threads import map_on_cores
 
-PRODUCTS_AT_ONCE = 512
+PRODUCTS_AT_ONCE = 1024
 _MOST_NGRAMS = 2_000_000
-
-
-def slices(count: int, size: int) -> list[slice]:
-    """Cuts `count` rows into stretches of `size`."""
-    return [slice(start, min(count, start + size)) for start in range(0, count, size)]
 
 
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:
-    """The sorted hashes of the known n-grams, and their IDF followed by that of the unknown.
+    """The hashes of the known n-grams, and their IDF followed by that of the unknown.
 
     Attributes:
         splits_unspaced: False in format version 1, where a run of Thai or kana was one word.
@@ -36,32 +32,59 @@ class Vocabulary:
     @classmethod
     def learn(cls, products: pd.DataFrame) -> "Vocabulary":
         """Keeps the n-grams that the most products have."""
-        batches = (products.iloc[rows] for rows in slices(len(products), PRODUCTS_AT_ONCE))
-        every_hash = [count_ngrams(*text_tensors(batch), True).hashes.numpy() for batch in batches]
+        count_ngrams = ngram_counter(True)
+
+        def hashes_of(rows: slice) -> np.ndarray:
+            found = count_ngrams(*text_tensors(products.iloc[rows]))
+            return found.hashes.numpy()[found.segments.numpy() != NO_SEGMENT]
+
+        every_hash = list(map_on_cores(hashes_of, slices(len(products), PRODUCTS_AT_ONCE)))
         hashes, counts = np.unique(np.concatenate(every_hash), return_counts=True)
-        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_NGRAMS])
+        # The common ones come first, and so share the processor's cache lines.
+        kept = np.argsort(-counts, kind="stable")[:_MOST_NGRAMS]
         idf = np.log((1 + len(products)) / (1 + np.append(counts[kept], 0))) + 1
         return cls(hashes[kept], idf.astype(np.float32))
 
     @functools.cached_property
-    def _tensors(self) -> tuple[tf.Tensor, tf.Tensor]:
-        return tf.constant(self.hashes), tf.constant(self.idf)
+    def _weigher(self) -> "Weigher":
+        return Weigher(self, for_export=False)
 
     def weigh(self, products: pd.DataFrame) -> Features:
         """Returns the entries of a batch's vectors, as NumPy arrays."""
-        found = weigh_ngrams(*text_tensors(products), *self._tensors, self.splits_unspaced)
-        return Features(*(field.numpy() for field in found))
-
-    def matrix(
-        self, found: Features, entries: np.ndarray | slice = slice(None)
-    ) -> sparse.csr_array:
-        """Returns some or all of the entries as a matrix, [products, n-grams]."""
-        places = (found.rows[entries].astype(np.int32), found.columns[entries])
-        shape = (len(found.familiarity), len(self.hashes))
-        return sparse.csr_array((found.values[entries], places), shape)
+        # Every core has a batch of its own, so handing ops to other threads only costs time.
+        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+            return Features(*(field.numpy() for field in self._weigher(*text_tensors(products))))
 
     def features(self, products: pd.DataFrame) -> sparse.csr_array:
         """Returns the vectors of any number of products, [products, n-grams]."""
+
+        def vectors(rows: slice) -> sparse.csr_array:
+            found = self.weigh(products.iloc[rows])
+            shape = (len(found.familiarity), len(self.hashes))
+            matrix = sparse.csr_array((found.values, (found.rows, found.columns)), shape)
+            matrix.eliminate_zeros()
+            return matrix
+
         batches = slices(len(products), PRODUCTS_AT_ONCE)
-        parts = map_on_cores(lambda rows: self.matrix(self.weigh(products.iloc[rows])), batches)
-        return sparse.vstack(list(parts), "csr")
+        return sparse.vstack(list(map_on_cores(vectors, batches)), "csr")
+
+
+class Weigher(tf.Module):
+    """A vocabulary as a hash table, which turns names, descriptions and extras into `Features`."""
+
+    def __init__(self, vocabulary: Vocabulary, for_export: bool) -> None:
+        super().__init__()
+        size = len(vocabulary.hashes)
+        entries = tf.lookup.KeyValueTensorInitializer(vocabulary.hashes, tf.range(size))
+        # A table with a name is never freed, and TensorFlow Serving cannot find one without.
+        self._columns = tf.lookup.StaticHashTable(
+            entries, size, experimental_is_anonymous=not for_export
+        )
+        self._idf = tf.constant(vocabulary.idf)
+        self._splits_unspaced = vocabulary.splits_unspaced
+
+    def __call__(self, *texts: tf.Tensor) -> Features:
+        """Returns the entries of the products' vectors."""
+        segments, hashes, counts = ngram_counter(self._splits_unspaced)(*texts)
+        columns = self._columns.lookup(hashes)
+        return weigh_ngrams(segments, counts, columns, self._idf, tf.size(texts[0]))

@@ -1,0 +1,139 @@
+"""The lexical member's two sparse products, as loops that Numba compiles.
+
+They take half of SciPy's time, and hold no lock. They check no index: `LinearModel.read` does.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from prodcls.members.lexical.features import PART_COUNT, Features
+from prodcls.members.lexical.model import LinearModel
+
+# A term of a sparse row costs as much as about this many of a dense one.
+_DENSE_ADVANTAGE = 8
+
+
+def _compiled(function: Callable) -> Callable:
+    try:
+        return numba.njit(function, nogil=True, cache=True)
+    except RuntimeError:  # No folder can be written, so each process compiles for a second.
+        return numba.njit(function, nogil=True)
+
+
+def _unsigned(indices: np.ndarray) -> np.ndarray:
+    """Numba would check signed indices for being negative."""
+    return indices.astype(np.int32, copy=False).view(np.uint32)
+
+
+class _Rows(NamedTuple):
+    """A CSR matrix's arrays."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "_Rows":
+        values = matrix.data.astype(np.float32, copy=False)
+        return cls(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
+
+
+@_compiled
+def _add_weights(
+    rows: np.ndarray,
+    ngrams: np.ndarray,
+    values: np.ndarray,
+    weights: _Rows,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    starts, columns, terms = weights
+    for entry in range(len(rows)):
+        row = rows[entry]
+        ngram = ngrams[entry]
+        value = values[entry]
+        if value == 0:
+            continue
+        common = dense_rows[ngram]
+        if common < len(dense):
+            for column in range(sums.shape[1]):
+                sums[row, column] += value * dense[common, column]
+        else:
+            for term in range(starts[ngram], starts[ngram + 1]):
+                sums[row, columns[term]] += value * terms[term]
+
+
+@_compiled
+def _find_nearest(
+    rows: np.ndarray,
+    ngrams: np.ndarray,
+    values: np.ndarray,
+    known: _Rows,
+    classes: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    starts, columns, terms = known
+    # Each product's entries as a linked list, which is quicker than sorting them.
+    heads = np.full(len(nearest), -1)
+    following = np.empty(len(rows), np.int32)
+    for entry in range(len(rows)):
+        if values[entry] > 0 and starts[ngrams[entry]] < starts[ngrams[entry] + 1]:
+            following[entry] = heads[rows[entry]]
+            heads[rows[entry]] = entry
+    similarity = np.zeros(len(classes), np.float32)
+    met = np.empty(len(classes) + 1, np.uint32)
+    for row in range(len(nearest)):
+        count = 0
+        entry = heads[row]
+        while entry >= 0:
+            value = values[entry]
+            for term in range(starts[ngrams[entry]], starts[ngrams[entry] + 1]):
+                neighbour = columns[term]
+                met[count] = neighbour
+                count = min(count + (similarity[neighbour] == 0), len(classes))
+                similarity[neighbour] += value * terms[term]
+            entry = following[entry]
+        for place in range(count):
+            neighbour = met[place]
+            own = classes[neighbour]
+            nearest[row, own] = max(nearest[row, own], similarity[neighbour])
+            similarity[neighbour] = 0
+
+
+class SparseProducts:
+    """Multiplies a batch's `Features`, as NumPy arrays, by a model's weights and neighbours."""
+
+    def __init__(self, model: LinearModel) -> None:
+        weights = model.weights
+        common = np.flatnonzero(np.diff(weights.indptr) * _DENSE_ADVANTAGE > weights.shape[1])
+        self._dense_rows = np.full(weights.shape[0], len(common), np.uint32)
+        self._dense_rows[common] = np.arange(len(common))
+        self._dense = weights[common].toarray().astype(np.float32, copy=False)
+        self._weights = _Rows.of(weights)
+        self._neighbours = _Rows.of(model.neighbours)
+        self._classes = model.neighbour_classes.astype(np.uint32)
+        self._class_count = len(model.taxonomy.classes)
+
+    def weighted(self, found: Features) -> list[np.ndarray]:
+        """Returns the features times the weights: [products, classifiers] for each part."""
+        count = len(found.familiarity)
+        sums = np.zeros((PART_COUNT * count, self._dense.shape[1]), np.float32)
+        entries = (
+            _unsigned(found.parts * count + found.rows),
+            _unsigned(found.columns),
+            found.values,
+        )
+        _add_weights(*entries, self._weights, self._dense_rows, self._dense, sums)
+        return np.split(sums, PART_COUNT)
+
+    def nearest(self, found: Features) -> np.ndarray:
+        """Returns the similarity to each class's nearest neighbour, [products, classes]."""
+        nearest = np.zeros((len(found.familiarity), self._class_count), np.float32)
+        entries = _unsigned(found.rows), _unsigned(found.columns), found.values
+        _find_nearest(*entries, self._neighbours, self._classes, nearest)
+        return nearest
