@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import functools
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -70,8 +71,8 @@ class Cost(NamedTuple):
 def measure(command: Sequence[object]) -> Cost:
     """Runs Python with these arguments, and returns its time, peak memory and standard output.
 
-    The peak is the kernel's for the largest process or, if more, that of all its processes
-    together, sampled twice a second.
+    The peak is that of the first process or, if more, of all together, sampled five times a
+    second. `ru_maxrss` would not do: a child's starts at its parent's.
     """
     started = time.perf_counter()
     together = [0]
@@ -79,20 +80,22 @@ def measure(command: Sequence[object]) -> Cost:
     words = [sys.executable, *map(str, command)]
 
     def watch(top: psutil.Process) -> None:
-        while not done.wait(0.5):
-            with contextlib.suppress(psutil.Error):
+        while not done.wait(0.2):
+            with contextlib.suppress(psutil.Error, OSError):
                 family = (top, *top.children(recursive=True))
                 together.append(sum(member.memory_info().rss for member in family))
+                status = Path(f"/proc/{top.pid}/status").read_text()
+                together.extend(1024 * int(kb) for kb in re.findall(r"VmHWM:\s*(\d+)", status))
 
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+        status = process.wait()
         done.set()
     if status:
         raise SystemExit(f"Failed: {' '.join(words)}")
-    return Cost(time.perf_counter() - started, max(usage.ru_maxrss * 1024, *together) / 1e9, output)
+    return Cost(time.perf_counter() - started, max(together) / 1e9, output)
 
 
 def prodcls(command: str, **flags: object) -> Cost:

@@ -87,8 +87,9 @@ def contend(flags: argparse.Namespace) -> None:
     products = common.read_mwpd(flags.data, "train.json", "validation.json")
     rows = np.load(flags.work / "batches.npz")["rows"]
     step, batches = (our_steps if flags.contender == OURS else torch_steps)(flags, products, rows)
-    for _ in range(2):  # Tracing and allocation.
-        step(batches[-1][:8])
+    # Untimed, for tracing and for the memory that a long job takes only once.
+    lengths = np.load(flags.work / "batches.npz")["mask"].sum(axis=1)
+    step(max(batches, key=lambda batch: lengths[batch].sum()))
     started = time.perf_counter()
     for batch in batches:
         step(batch)

@@ -10,6 +10,8 @@ import tqdm
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 20
+# Takes the seconds that are left of a job, those of a whole fold, and those of a last job.
+TakePace = Callable[[float, float, float], None]
 
 
 def format_duration(seconds: float) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from prodcls.config import Resources, Settings
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.progress import TakePace
 from prodcls.runs.layout import JobDir, MemberDir
 from prodcls.taxonomy import Taxonomy
 
@@ -57,6 +58,7 @@ class TrainingTask:
         label: Names the job in progress lines.
         workers: The processes that share the job, if there are several.
         unlabelled: A sample of the shop's other products, if there is a whole tree.
+        take_pace: A member that trains in steps calls it once, after its first few.
     """
 
     spec: MemberSpec
@@ -68,6 +70,7 @@ class TrainingTask:
     first_fold: FinishedFold | None = None
     workers: "WorkerGroup | None" = None
     unlabelled: pd.DataFrame | None = None
+    take_pace: TakePace | None = None
 
 
 class TrainingRecord(NamedTuple):

@@ -4,10 +4,14 @@ import dataclasses
 import pkgutil
 from collections.abc import Callable, Iterable
 
+import pandas as pd
+
 from prodcls.config import REPRESENTATIONS
 from prodcls.errors import UserError
 from prodcls.members.base import Member, MemberSpec
+from prodcls.members.embedding import planning as embedding
 from prodcls.members.encoder import planning as encoder
+from prodcls.members.lexical import planning as lexical
 from prodcls.pretrained.hub import find_sentence_encoder
 
 _BYTES_PER_PRODUCT = 2500
@@ -26,6 +30,7 @@ class MemberKind:
         needs_no_labels: It scores every node of a whole tree, and gives `features`.
         check: Refuses settings that it cannot train with, before anything is written.
         estimate_bytes: The size of its weights, given the number of training products.
+        estimate_seconds: The time of some jobs on these products, but for any timed steps.
     """
 
     class_name: str
@@ -35,6 +40,7 @@ class MemberKind:
     needs_no_labels: bool = False
     check: Callable[[MemberSpec], object] = lambda spec: None
     estimate_bytes: Callable[[MemberSpec, int], int] = lambda _, count: _BYTES_PER_PRODUCT * count
+    estimate_seconds: Callable[[MemberSpec, pd.DataFrame, int], float] = lambda *_: 0
 
     @property
     def member_class(self) -> type[Member]:
@@ -51,13 +57,18 @@ _ENCODER = MemberKind(
 )
 KINDS = {
     **dict.fromkeys(REPRESENTATIONS, _ENCODER),
-    "lexical": MemberKind("prodcls.members.lexical.member:LexicalMember", is_baseline=True),
+    "lexical": MemberKind(
+        "prodcls.members.lexical.member:LexicalMember",
+        is_baseline=True,
+        estimate_seconds=lexical.estimate_seconds,
+    ),
     "embedding": MemberKind(
         "prodcls.members.embedding.member:EmbeddingMember",
         uses_encoder=True,
         needs_no_labels=True,
         check=lambda spec: find_sentence_encoder(spec.settings.encoder),
         estimate_bytes=encoder.estimate_bytes,
+        estimate_seconds=embedding.estimate_seconds,
     ),
 }
 

@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -82,11 +82,15 @@ class Backbone(abc.ABC):
         self, hidden: tf.Tensor, update: tf.Tensor, name: str, mode: Mode
     ) -> tf.Tensor:
         """Closes a residual branch. The residual stream stays float32."""
-        return self._normalise(hidden + mode.dropout(tf.cast(update, tf.float32)), name)
+        return self._normalise(hidden + tf.cast(mode.dropout(update), tf.float32), name)
 
     def _look_up(self, name: str, ids: tf.Tensor) -> tf.Tensor:
         # Gathering from the variable itself would make every later read copy the whole table.
         return tf.gather(tf.convert_to_tensor(self.variables[name]), ids)
+
+
+def _with_gradient(forward: Callable, backward: Callable) -> Callable:
+    return tf.custom_gradient(lambda x: (forward(x), lambda up: backward(tf.convert_to_tensor(up))))
 
 
 class Packing:
@@ -113,10 +117,21 @@ class Packing:
 
     def split(self, x: tf.Tensor) -> tf.Tensor:
         """[tokens, width] -> [batch, heads, length, head width]; one gather pads and transposes."""
-        return tf.gather(tf.reshape(x, [-1, self._width // self._heads]), self._to_heads)
+        # Attention gives padding no gradient, so the way back need add nothing up.
+        return _with_gradient(self._split, self._join)(x)
 
     def join(self, x: tf.Tensor) -> tf.Tensor:
         """[batch, heads, length, head width] -> [tokens, width]"""
+        return _with_gradient(self._join, self._split_among_zeros)(x)
+
+    def _split(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.reshape(x, [-1, self._width // self._heads]), self._to_heads)
+
+    def _split_among_zeros(self, x: tf.Tensor) -> tf.Tensor:
+        rows = tf.pad(tf.reshape(x, [-1, self._width // self._heads]), [[1, 0], [0, 0]])
+        return tf.gather(rows, (self._to_heads + 1) * self._mask[:, None, :])
+
+    def _join(self, x: tf.Tensor) -> tf.Tensor:
         by_head = tf.gather(tf.reshape(x, [-1, self._width // self._heads]), self._from_heads)
         return tf.reshape(by_head, [-1, self._width])
 

@@ -75,12 +75,11 @@ def layer_norm(x: tf.Tensor, gamma: tf.Tensor, beta: tf.Tensor, epsilon: float) 
 @tf.custom_gradient
 def gelu(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
     """The exact GELU, `x * Phi(x)`, worked in float32. Only its slope is kept, in the type of x."""
-    wide = tf.cast(x, tf.float32)
-    scaled = wide * math.sqrt(0.5)
+    scaled = tf.cast(x, tf.float32) * math.sqrt(0.5)
     cdf = 0.5 * tf.math.erf(scaled) + 0.5
 
     def gradient(upstream: tf.Tensor) -> tf.Tensor:
-        slope = cdf + tf.exp(-tf.square(scaled)) * scaled * (1 / math.sqrt(math.pi))
+        slope = cdf + scaled * tf.exp(-math.log(math.pi) / 2 - tf.square(scaled))
         return upstream * tf.cast(slope, x.dtype)
 
-    return tf.cast(wide * cdf, x.dtype), gradient
+    return x * tf.cast(cdf, x.dtype), gradient

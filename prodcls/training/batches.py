@@ -55,11 +55,18 @@ class BatchPlan:
             is_new = np.isin(np.arange(len(classes)), warm_start.new_rows)
             share = self._chances[is_new].sum() / self._chances[~is_new].sum()
             self._chances[~is_new] *= min(1, settings.replay * share)
-            old_share = settings.replay / (settings.replay + 1)
-            self.epochs = warm_start.best_epoch or math.ceil(self.epochs * old_share)
+            self.epochs = warm_start.best_epoch or self._warm_start_epochs()
         self._epoch_size = round(self._chances.sum())
         self.steps_per_epoch = math.ceil(self._epoch_size / settings.batch_size)
         self.steps = self.steps_per_epoch * self.epochs
+
+    def _warm_start_epochs(self) -> int:
+        return math.ceil(self.epochs * self._settings.replay / (self._settings.replay + 1))
+
+    def warm_start_steps(self, new_share: float) -> float:
+        """Estimates the steps of a warm start that adds this share of examples."""
+        epoch_share = new_share + min(1, self._settings.replay * new_share)
+        return self.steps_per_epoch * epoch_share * self._warm_start_epochs()
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         """Returns the examples of each of an epoch's steps."""

@@ -14,7 +14,7 @@ from prodcls.errors import UserError
 from prodcls.evaluation.metrics import score_paths
 from prodcls.modeling.network import Network
 from prodcls.pretrained.tokenizer import Tokenizer, TokenRows
-from prodcls.progress import Progress
+from prodcls.progress import Progress, TakePace
 from prodcls.runs.layout import JobDir
 from prodcls.taxonomy import TINY
 from prodcls.training.batches import BatchPlan, WarmStart
@@ -28,6 +28,8 @@ from prodcls.training.worker_group import WorkerGroup
 _log = logging.getLogger(__name__)
 _WARM_UP_SHARE = 0.08
 _STEPS_BETWEEN_SUMMARIES = 20
+_TIMED_STEPS = slice(2, 12)  # The first trace the graph, and take new memory.
+_HELD_OUT_FOR_A_CURVE = 400  # Without early stopping, an epoch's score decides nothing.
 _PRODUCTS_IN_A_CENTROID = 10
 # A warm start should add to the fold's weights, and not undo them.
 _WARM_START_RATE = 0.4
@@ -70,6 +72,7 @@ class TrainingLoop:
         held_out: pd.DataFrame,
         label: str,
         warm_start: WarmStart | None = None,
+        take_pace: TakePace | None = None,
     ) -> Position:
         """Leaves the chief's network with its best weights, and returns how training went."""
         position = self._position
@@ -79,6 +82,11 @@ class TrainingLoop:
         self._weights = example_weights(examples)
         self._plan = BatchPlan(self._tokens.lengths, self._classes, self._settings, warm_start)
         self._rate = _WARM_START_RATE if warm_start else 1.0
+        self._take_pace = take_pace
+        self._held_out_share = len(held_out) / len(examples)
+        self._step_seconds: list[float] = []
+        if not self._settings.patience and len(held_out) > _HELD_OUT_FOR_A_CURVE:
+            held_out = held_out.sample(_HELD_OUT_FOR_A_CURVE, random_state=0)
         held_out_tokens = tokenizer(held_out) if len(held_out) else None
 
         _log.info("%s: on %s, in %s", label, describe_devices(), self._stepper.dtype.name)
@@ -120,7 +128,9 @@ class TrainingLoop:
             losses = self._stepper(self._tokens, self._classes, rows, position.step, self._weights)
             if not np.isfinite(losses).all():
                 raise UserError("The loss is no longer finite. Lower --learning_rate.")
-            position.count_step(losses, len(rows), time.perf_counter() - started)
+            seconds = time.perf_counter() - started
+            position.count_step(losses, len(rows), seconds)
+            self._time_step(seconds)
             if position.step % _STEPS_BETWEEN_SUMMARIES == 1:
                 scalars = {f"loss/level_{n}": loss for n, loss in enumerate(losses, 1)}
                 scalars["loss/total"] = losses.sum()
@@ -129,6 +139,16 @@ class TrainingLoop:
                 summaries.write(position.step, scalars)
             self._state.save_if_due()
             progress.advance()
+
+    def _time_step(self, seconds: float) -> None:
+        self._step_seconds.append(seconds)
+        if self._take_pace and len(self._step_seconds) == _TIMED_STEPS.stop:
+            pace = float(np.mean(self._step_seconds[_TIMED_STEPS]))
+            plan = self._plan
+            last = plan.warm_start_steps(self._held_out_share)
+            self._take_pace(
+                *(pace * n for n in (plan.steps - self._position.step, plan.steps, last))
+            )
 
     def _score(
         self, held_out: pd.DataFrame, tokens: TokenRows, summaries: SummaryWriter

@@ -14,7 +14,7 @@ from prodcls.data.folds import EVERY_FOLD, text_keys
 from prodcls.errors import UserError
 from prodcls.members.base import FinishedFold, MemberSpec, TrainingTask
 from prodcls.members.kinds import kind_of
-from prodcls.progress import format_duration
+from prodcls.progress import TakePace, format_duration
 from prodcls.runs import atomic, versioned
 from prodcls.runs.checksums import verify_checksums, write_checksums
 from prodcls.runs.layout import FolderKind, Job
@@ -43,7 +43,13 @@ def split_products(run: Run, job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
     return training, held_out
 
 
-def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> None:
+def run_job(
+    run: Run,
+    job: Job,
+    resources: Resources,
+    role: Role = "alone",
+    take_pace: TakePace | None = None,
+) -> None:
     """Trains the job, resumes it, or skips it if it is finished."""
     run.check_round(job.round)
     run.check_member(job.member)
@@ -63,7 +69,7 @@ def run_job(run: Run, job: Job, resources: Resources, role: Role = "alone") -> N
             _log.info("%s: already finished", job)
         else:
             with _training_task(run, job, resources, role if kind.fine_tunes else "alone") as task:
-                _train_and_write(run, job, task)
+                _train_and_write(run, job, dataclasses.replace(task, take_pace=take_pace))
         folder.tidy()
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 from prodcls.config import Resources, Settings
 from prodcls.data.catalogue import Catalogue
 from prodcls.errors import UserError
-from prodcls.members.kinds import tree_member
+from prodcls.members.kinds import kind_of, tree_member
 from prodcls.plurals import counted
 from prodcls.runs.layout import FolderKind, Job, RunDir
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.runs.run import Run
+from prodcls.workflows.forecast import Forecast
 from prodcls.workflows.jobs import run_job
 from prodcls.workflows.merging import MergedRound, pseudo_label
 from prodcls.workflows.splitting import RunRequest, can_hold_out, check_request, start_run
@@ -77,15 +78,17 @@ def _can_resume(folder: RunDir, request: RunRequest) -> bool:
 def _train(run: Run, resources: Resources) -> None:
     rounds = range(1, run.settings.rounds + 1)
     if not run.folder.model.exists():
+        forecast = Forecast(run)
         for round in rounds:
             if round > 1:
                 _log.info("Pseudo-labelled %s", counted(pseudo_label(run), "product"))
-            for job in run.jobs(round):
-                run_job(run, job, resources)
+            # Fine-tuning comes first, so that the forecast is early.
+            for job in sorted(run.jobs(round), key=lambda job: not kind_of(job.member).fine_tunes):
+                run_job(run, job, resources, take_pace=forecast.take_pace)
         merged = MergedRound(run, rounds[-1])
         final_jobs = [Job(member, None, merged.round) for member in merged.ensemble.members]
         for job in final_jobs:
-            run_job(run, job, resources)
+            run_job(run, job, resources, take_pace=forecast.take_pace)
         merged.write_manifest(final_jobs)
     for job in (job for round in rounds for job in run.jobs(round)):
         shutil.rmtree(run.folder.job(job).member.path, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Fits the default recipe to a catalogue: to its size, its language and how many labels it has."""
 
 import logging
+import operator
 from typing import Any
 
 from prodcls.config import Settings
@@ -52,8 +53,11 @@ def choose_settings(
     if catalogue.tree and not tree_member(values["members"]):
         values["members"] = [*values["members"], tree_member(KINDS)]
     kinds = list(map(kind_of, Settings.from_dict(values | overrides).members))
+    is_fine_tuned = any(kind.fine_tunes for kind in kinds)
     if "encoder" not in overrides and any(kind.uses_encoder for kind in kinds):
-        values["encoder"] = _suited_encoder(catalogue, any(kind.fine_tunes for kind in kinds))
+        values["encoder"] = _suited_encoder(catalogue, is_fine_tuned)
+    if is_fine_tuned and (catalogue.products["description"] == "").all():
+        values["input_mode"] = "name"  # A pair would repeat the name, at twice the cost.
     return Settings.from_dict(values | overrides)
 
 
@@ -61,7 +65,8 @@ def _was_started_with(folder: RunDir, settings: Settings) -> bool:
     if not (folder.manifest.exists() and folder.labelled.exists()):
         return False
     started = Run(folder).settings
-    return (started.members, started.encoder) == (settings.members, settings.encoder)
+    chosen = operator.attrgetter("members", "encoder", "input_mode")
+    return chosen(started) == chosen(settings)
 
 
 def _suited_recipe(overrides: dict[str, Any], catalogue: Catalogue) -> str:

@@ -16,6 +16,7 @@ from prodcls.ensemble import correction
 from prodcls.members.base import MemberSpec, TrainingTask
 from prodcls.members.embedding import name_matching
 from prodcls.members.embedding.embedder import Embedded, Embedder
+from prodcls.members.embedding.planning import MOST_EXAMPLES
 from prodcls.members.embedding.scorer import Scorer, cosines, features
 from prodcls.pretrained.hub import find_encoder, find_sentence_encoder
 from prodcls.pretrained.precision import full_float32
@@ -26,8 +27,6 @@ from prodcls.training.examples import category_name_examples, example_weights, r
 from prodcls.training.hardware import describe_devices, require_given_gpus, training_dtype
 
 _log = logging.getLogger(__name__)
-# The kernel's memory grows with the square of this, and the solver's time with its cube.
-_MOST_EXAMPLES = 8000
 _MOST_SHOP_PRODUCTS = 2000
 _MOST_REMEMBERED = 100_000
 _AT_ONCE = 1024
@@ -96,7 +95,7 @@ def fit_scorer(task: TrainingTask, embedder: Embedder) -> Scorer:
         arrays["shop_prior"] = name_matching.fit_shop_prior(tree, matched)
     if taxonomy.classes:
         classes = taxonomy.class_numbers(task.products["path"])
-        products = task.products.iloc[np.sort(even_sample(classes, _MOST_EXAMPLES, rng))]
+        products = task.products.iloc[np.sort(even_sample(classes, MOST_EXAMPLES, rng))]
         examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
         arrays |= _regressions(task.spec, examples, embedder(examples), arrays)
         arrays["class_names"] = last_steps[columns]

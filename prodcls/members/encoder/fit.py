@@ -26,5 +26,7 @@ def fine_tune(
         warm_start = WarmStart(task.first_fold.unseen_rows, task.first_fold.best_epoch)
     seconds = task.resources.checkpoint_seconds
     loop = TrainingLoop(network, stepper, settings, task.folder, workers, seconds)
-    position = loop.run(tokenizer, task.products, task.held_out, task.label, warm_start)
+    position = loop.run(
+        tokenizer, task.products, task.held_out, task.label, warm_start, task.take_pace
+    )
     return network, TrainingRecord(position.history, position.best_epoch)

@@ -97,7 +97,7 @@ class BertBackbone(Backbone):
             queries = packing.split(queries)
         scores = tf.matmul(queries, keys, transpose_b=True)  # [batch, heads, length, length]
         weights = tf.nn.softmax(tf.cast(scores, tf.float32) + bias)
-        context = tf.matmul(tf.cast(mode.dropout(weights), mode.dtype), values)
+        context = tf.matmul(mode.dropout(tf.cast(weights, mode.dtype)), values)
         context = tf.reshape(context, [-1, width]) if first_only else packing.join(context)
         update = self._dense(context, f"{name}/output/dense")
         return self._add_and_normalise(hidden, update, f"{name}/output", mode)

@@ -21,7 +21,8 @@ def create_encoder(config: BertConfig) -> BertEncoderV2:
         initializer="zeros",
         dtype="float32",
     )
-    encoder(dict.fromkeys(encoder.inputs, tf.ones([1, 1], tf.int32)))
+    # Symbolic, since a real look-up would make every later read copy the embedding table.
+    encoder(encoder.inputs)
     return encoder
 
 

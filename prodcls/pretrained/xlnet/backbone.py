@@ -110,5 +110,5 @@ class XLNetBackbone(Backbone):
             + scores("r_s_bias", segment) * relations.other_segment
         )
         weights = tf.nn.softmax(total * (1 / math.sqrt(head_width)) + relations.score_bias)
-        context = tf.matmul(tf.cast(mode.dropout(weights), mode.dtype), values)
+        context = tf.matmul(mode.dropout(tf.cast(weights, mode.dtype)), values)
         return self._dense(packing.join(context), f"{name}/o")
