@@ -33,7 +33,7 @@ Row = dict[str, object]
 def score(gold: pd.DataFrame, predicted: list[CategoryPath]) -> tuple[Row, np.ndarray]:
     """Also returns the mean F1 of each resample. All systems get the same resamples."""
     comparison = Comparison(gold["path"], predicted)
-    resampled = 100 * np.array([s.mean_weighted_f1 for s in comparison.resampled_scores()])
+    resampled = 100 * comparison.resampled_f1()
     scores = comparison.scores()
     row = {
         "mean F1": round(100 * scores.mean_weighted_f1, 2),

@@ -68,6 +68,12 @@ class Cost(NamedTuple):
     output: str
 
 
+def own_peak(process: psutil.Process) -> int:
+    """The most bytes that a running process has held."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return 1024 * int(found[1]) if found else 0
+
+
 def measure(command: Sequence[object]) -> Cost:
     """Runs Python with these arguments, and returns its time, peak memory and standard output.
 
@@ -84,8 +90,7 @@ def measure(command: Sequence[object]) -> Cost:
             with contextlib.suppress(psutil.Error, OSError):
                 family = (top, *top.children(recursive=True))
                 together.append(sum(member.memory_info().rss for member in family))
-                status = Path(f"/proc/{top.pid}/status").read_text()
-                together.extend(1024 * int(kb) for kb in re.findall(r"VmHWM:\s*(\d+)", status))
+                together.append(own_peak(top))
 
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout

@@ -33,7 +33,9 @@ def copies(products: pd.DataFrame, count: int) -> Iterator[Row]:
 
 
 def _words(products: pd.DataFrame) -> list[str]:
-    return sorted({word for text in products["description"] for word in text.split()})
+    return sorted(
+        {word for text in products["name"] + " " + products["description"] for word in text.split()}
+    )
 
 
 def variations(products: pd.DataFrame, count: int) -> Iterator[Row]:

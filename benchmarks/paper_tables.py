@@ -100,7 +100,7 @@ def score(answers: Answers, gold: pd.Series) -> dict[str, object]:
         **{f"level_{level.level}": 100 * level.weighted_f1 for level in scores.levels},
         "f1": 100 * scores.mean_weighted_f1,
         "impossible_percent": 100 * np.mean([path not in possible for path in answers.paths]),
-        "resampled": 100 * np.array([s.mean_weighted_f1 for s in comparison.resampled_scores()]),
+        "resampled": 100 * comparison.resampled_f1(),
     }
 
 

@@ -6,8 +6,6 @@ It trains on MWPD's `train.json` and scores `validation.json`. Both runs share o
 import logging
 import shutil
 
-import numpy as np
-
 from benchmarks import common
 from prodcls.config import ReadOptions, Resources, Settings
 from prodcls.data.catalogue import read_catalogue
@@ -48,7 +46,7 @@ def main() -> None:
     resampled = {}
     for name, paths in answers.items():
         comparison = Comparison(validation["path"], paths)
-        resampled[name] = np.array([s.mean_weighted_f1 for s in comparison.resampled_scores()])
+        resampled[name] = comparison.resampled_f1()
         change = interval(100 * (resampled[name] - resampled["round 1"]))
         rows.append(
             {

@@ -12,6 +12,7 @@ def define(arguments: Arguments) -> None:
     arguments.add("format", "saved_model", "`saved_model` or `checkpoint`.")
     arguments.add("member", "", "Export this member alone.")
     arguments.add("fold", 0, "With --member, which of a run's folds.")
+    arguments.add("exact", False, "Make it run every member on every product, which is slower.")
 
 
 def run(arguments: Arguments) -> None:
@@ -19,6 +20,8 @@ def run(arguments: Arguments) -> None:
         raise arguments.error("--format is `saved_model` or `checkpoint`")
     if arguments.given("fold") and not arguments["member"]:
         raise arguments.error("--fold needs a --member")
+    if arguments["exact"] and arguments["format"] == "checkpoint":
+        raise arguments.error("--exact is for a SavedModel")
     model = Run(RunDir(arguments.path("model_dir")))
     output = arguments.path("output_dir")
     fold = arguments["fold"] if arguments.given("fold") else None
@@ -26,5 +29,5 @@ def run(arguments: Arguments) -> None:
     if arguments["format"] == "checkpoint":
         print(f"The encoder of {export_checkpoint(model, output, only)}: {output}")
     else:
-        version, inputs = export_saved_model(model, output, only)
+        version, inputs = export_saved_model(model, output, only, arguments["exact"])
         print(f"SavedModel: {version}\nInputs of serving_default: {', '.join(inputs)}")

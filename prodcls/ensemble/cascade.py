@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from prodcls.arrays import Array
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.merger import Merger
@@ -41,6 +42,11 @@ class Cascade:
         """The member that answers first."""
         return next(iter(self.merger.weights))
 
+    def is_unsure(self, confidence: Array, for_fills: bool) -> Array:
+        """Returns whether each of the first member's answers needs the other members."""
+        threshold = self.threshold if for_fills else self.quick_threshold
+        return confidence < (np.inf if threshold is None else threshold)
+
     def predict(
         self,
         taxonomy: Taxonomy,
@@ -49,11 +55,8 @@ class Cascade:
         for_fills: bool,
     ) -> Prediction:
         """Answers from the first member's scores, and from `blend(rows)` where those are unsure."""
-        threshold = self.threshold if for_fills else self.quick_threshold
-        if threshold is None:
-            return blend(np.arange(len(first)))
         alone = self.merger.merge(taxonomy, {self.member: first})
-        unsure = np.flatnonzero(alone.confidence < threshold)
+        unsure = np.flatnonzero(self.is_unsure(alone.confidence, for_fills))
         return alone.with_rows(unsure, blend(unsure)) if len(unsure) else alone
 
 

@@ -88,6 +88,10 @@ class Comparison:
         count = len(self._exact)
         return [self.scores(rng.integers(count, size=count)) for _ in range(_BOOTSTRAP_SAMPLES)]
 
+    def resampled_f1(self) -> np.ndarray:
+        """Returns the mean weighted F1 of each of those samples."""
+        return np.array([scores.mean_weighted_f1 for scores in self.resampled_scores()])
+
 
 def _score_level(level: int, gold: np.ndarray, predicted: np.ndarray) -> LevelScores:
     """Having no label is not a class, but a label below a true path's end is a false positive."""

@@ -1,5 +1,7 @@
 """One of the paper's models, whole: encoder, representation and masked-softmax heads."""
 
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 
@@ -11,6 +13,10 @@ from prodcls.pretrained.backbone import TOKENS_SPEC, Backbone, Mode, Tokens
 from prodcls.pretrained.precision import float32_layers, full_float32
 from prodcls.pretrained.tokenizer import TokenRows
 from prodcls.taxonomy import Taxonomy
+
+
+def _compiled(compute: Callable[[Tokens], tf.Tensor]) -> Callable[[Tokens], tf.Tensor]:
+    return tf.function(compute, input_signature=[TOKENS_SPEC], autograph=False)
 
 
 class Network:
@@ -31,9 +37,7 @@ class Network:
             self.representation = Representation(self._parts, backbone.config.width, settings.seed)
             self.heads = Heads(taxonomy, settings)
             self(Tokens(*[tf.ones([1, 1], tf.int32)] * 3))  # Keras makes weights at the first call.
-        compile_graph = tf.function(input_signature=[TOKENS_SPEC], autograph=False)
-        self._vectors = compile_graph(lambda tokens: self.represent(tokens, Mode()))
-        self._conditionals = compile_graph(lambda tokens: self(tokens))
+        self._conditionals = _compiled(self.__call__)
 
     @property
     def head_variables(self) -> list[tf.Variable]:
@@ -49,9 +53,12 @@ class Network:
         """Returns each edge's probability given its parent, [batch, edges]."""
         return self.heads(self.represent(tokens, Mode()))
 
-    def vectors(self, tokens: TokenRows, rows: np.ndarray | None = None) -> np.ndarray:
+    def vectors(
+        self, tokens: TokenRows, rows: np.ndarray | None = None, dtype: tf.DType = tf.float32
+    ) -> np.ndarray:
         """Works like `represent`, for any number of products."""
-        return tokens.map_batches(self._vectors, rows)
+        mode = Mode(dtype=dtype)
+        return tokens.map_batches(_compiled(lambda batch: self.represent(batch, mode)), rows)
 
     def predict(self, tokens: TokenRows) -> np.ndarray:
         """Works like a call, for any number of products, and in full float32 on a GPU too."""

@@ -179,7 +179,7 @@ class TrainingLoop:
         # From the end, where the examples made of category names are.
         ranks = pd.Series(self._classes).groupby(self._classes).cumcount(ascending=False)
         rows = np.flatnonzero(ranks < _PRODUCTS_IN_A_CENTROID)
-        vectors = self._network.vectors(self._tokens, rows)
+        vectors = self._network.vectors(self._tokens, rows, self._stepper.dtype)
         members = taxonomy.routes[self._classes[rows]].T  # [edges, rows]
         origin = vectors.mean(axis=0)
         centroids = (

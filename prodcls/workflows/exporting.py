@@ -44,7 +44,9 @@ def input_names(extra_columns: Sequence[str]) -> list[str]:
     return names
 
 
-def export_saved_model(run: Run, output: Path, only: Job | None) -> tuple[Path, list[str]]:
+def export_saved_model(
+    run: Run, output: Path, only: Job | None, exact: bool
+) -> tuple[Path, list[str]]:
     """Adds the next version under `output`, and returns its folder and the names of its inputs."""
     folder = run.folder
     predictor = None
@@ -75,9 +77,10 @@ def export_saved_model(run: Run, output: Path, only: Job | None) -> tuple[Path, 
         answers = AnswersGraph(predictor.answers, predictor.learned)
     versions = [int(path.name) for path in output.glob("*") if path.name.isdecimal()]
     version = output / str(max(versions, default=0) + 1)
+    cascade = predictor.manifest.cascade if predictor and not exact else None
     inputs = input_names(run.columns.extra)
     with atomic.creating_folder(version) as temporary, file_errors(version):
-        write_saved_model(temporary, inputs, ensemble, members, answers)
+        write_saved_model(temporary, inputs, ensemble, members, answers, cascade)
     return version, inputs
 
 

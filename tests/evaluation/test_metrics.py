@@ -57,6 +57,21 @@ def test_evaluate_joins_by_id(tmp_path):
     assert "'007'" in refusal("evaluate", gold=gold, predictions=ours)
 
 
+def test_the_paired_interval_comes_from_the_products_on_which_two_files_differ(tmp_path):
+    def labels(name, wrong):
+        rows = [[n, "AB"[(n + (n < wrong)) % 2]] for n in range(1000)]
+        return write_csv(tmp_path / name, [["id", "category"], *rows[:: 1 - 2 * (wrong == 220)]])
+
+    files = {"gold": labels("g.csv", 0), "predictions": labels("a.csv", 200)}
+    files["baseline"] = labels("b.csv", 220)
+    result = json.loads(ok("evaluate", **files, json=True).out)
+    assert result["baseline"]["mean_weighted_f1"] == pytest.approx(0.78)
+    assert result["difference"] == pytest.approx(0.02)
+    margin = 1.96 * np.sqrt(0.02 * 0.98 / 1000)  # Each score alone has a margin of 0.025.
+    assert result["difference_interval"] == pytest.approx([0.02 - margin, 0.02 + margin], abs=0.002)
+    assert "+2.00, with a paired 95% interval of +1." in ok("evaluate", **files).out
+
+
 def test_a_large_sample_may_vouch_for_a_lower_threshold():
     confidence, right = (
         np.repeat([0.95, 0.65], [600, 400]),

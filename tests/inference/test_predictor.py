@@ -19,6 +19,7 @@ from prodcls.progress import progress_bar
 from prodcls.runs.layout import RunDir
 from prodcls.taxonomy import Taxonomy
 from tests.helpers import SAMPLE, cli, ok, python, read, read_csv, refusal, words, write_csv
+from tests.serving import assert_agree, served
 
 TEST = SAMPLE / "test.csv"
 WITHOUT_TRAINING = """
@@ -85,6 +86,19 @@ def test_the_encoder_sees_only_what_the_lexical_member_is_unsure_of(with_cascade
     np.testing.assert_allclose(prediction.confidence[seen], exact.confidence[seen], atol=0.03)
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_export_has_the_cascade_unless_it_is_exact(with_cascade, tmp_path, monkeypatch, exact):
+    model, source = with_cascade
+    monkeypatch.setattr("prodcls.members.encoder.member.load_int8", lambda *_: None)
+    ok("export", model_dir=model, output_dir=tmp_path, exact=exact)
+    expected = predicted(model, source, tmp_path / "a.csv", exact=exact)
+    other = predicted(model, source, tmp_path / "b.csv", exact=not exact)
+    assert (expected["confidence"] - other["confidence"]).abs().max() > 1e-3
+    products = read_csv(source)[["name"]].assign(description="")
+    assert_agree(served(tmp_path / "1", products), expected)
+    assert_agree(served(tmp_path / "1", products[1:3]), expected[1:3])  # None needs the encoder.
+
+
 @pytest.mark.parametrize(
     ("products", "overruled", "threshold"), [(400, 0, 0.9), (400, 4, None), (100, 0, None)]
 )
@@ -110,7 +124,8 @@ def test_a_cascade_must_not_cost_fills():
     doubting = Prediction(taxonomy, sure, answers, np.where(answers == classes, 1, 0.3))
     cascade = fit_cascade("lexical", held_out, labels, doubting)
     assert (cascade.threshold, cascade.quick_threshold) == (None, 0.6)
-    assert cascade.predict(taxonomy, held_out["lexical"], lambda _: doubting, True) is doubting
+    careful = cascade.predict(taxonomy, held_out["lexical"], lambda _: doubting, True)
+    np.testing.assert_allclose(careful.confidence, doubting.confidence, atol=1e-4)
     assert cascade.predict(taxonomy, held_out["lexical"], None, False).confidence.min() > 0.9
     trusting = Prediction(taxonomy, sure, answers, np.ones(1000))
     assert fit_cascade("lexical", held_out, labels, trusting).threshold == 0.9

@@ -44,3 +44,10 @@ def test_the_encoder_follows_language_and_size(products, monkeypatch, descriptio
 
 def test_a_tree_in_another_language_needs_a_multilingual_encoder(products):
     assert "multilingual" in choose(products, [tuple(FRENCH.split(", "))]).encoder
+
+
+def test_names_alone_are_fine_tuned_on_once_and_not_as_a_pair(products):
+    names = products.assign(description="")
+    assert choose(names, epochs=2).input_mode == "name"
+    assert choose(products, epochs=2).input_mode == choose(names).input_mode == "pair"
+    assert choose(names, input_mode="pair").input_mode == "pair"

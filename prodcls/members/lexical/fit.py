@@ -1,9 +1,5 @@
 """Fits the lexical member."""
 
-import functools
-from typing import Any
-
-import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -14,6 +10,7 @@ from prodcls.members.lexical.svm import solve
 from prodcls.members.lexical.vocabulary import Vocabulary
 from prodcls.progress import Progress
 from prodcls.taxonomy import Taxonomy
+from prodcls.threads import map_on_cores
 from prodcls.training.examples import category_name_examples, example_weights
 
 _SMALLEST_WEIGHT = 0.02
@@ -24,7 +21,6 @@ _MOST_WEIGHTS = 400_000_000
 _GROUP_CLASSIFIERS = 128
 _PASSES = 4
 _PASSES_IN_GROUPS = 3
-_MOST_WORKERS = 4  # Each holds one group's weights.
 # Other groups' products that a group learns from, if it has fewer of its own.
 _NEGATIVES = 5000
 _SMALLEST_INFORMATIVE = 0.08  # Weaker features are not worth the time when choosing negatives.
@@ -32,6 +28,7 @@ _SMALLEST_INFORMATIVE = 0.08  # Weaker features are not worth the time when choo
 _MOST_NEIGHBOURS = 20_000
 _MOST_NEIGHBOURS_OF_AN_NGRAM = 32
 _SMALLEST_FEATURE = 0.05
+_NEIGHBOUR_SCALE = 0.5  # At full length they outvote the classifiers too often.
 
 
 def fit_linear_model(
@@ -52,26 +49,25 @@ def fit_linear_model(
     sizes = covers @ np.bincount(classes, minlength=len(taxonomy.classes))
     is_balanced = (covers.sum(axis=1) == 1) & (len(groups) == 1)
     costs = np.where(is_balanced, len(classes) / len(taxonomy.classes) / sizes, 1)
-    solver = functools.partial(solve, passes=_PASSES if len(groups) == 1 else _PASSES_IN_GROUPS)
     # A lone group covers every product, and so has no negatives to choose.
     informative = _pruned(features.copy(), _SMALLEST_INFORMATIVE) if len(groups) > 1 else features
 
-    def problem(group: slice, rng: np.random.Generator) -> Any:
-        rows = _rows_for(covers[group], classes, informative, rng)
-        positive = covers[group].T.tocsr()[classes[rows]].astype(bool).toarray()
-        return joblib.delayed(solver)(
-            features[rows], positive, costs[group], row_weights[rows], rng, _SMALLEST_WEIGHT
-        )
+    rngs = rng.spawn(len(groups)) if len(groups) > 1 else [rng]
 
-    # Processes, because the solver's many small steps would have threads wait for each other.
-    workers = min(len(groups), joblib.cpu_count(), _MOST_WORKERS)
-    pool = joblib.Parallel(workers, return_as="generator", pre_dispatch="n_jobs", max_nbytes=None)
+    def solve_group(number: int) -> tuple[sparse.csc_array, np.ndarray]:
+        group = groups[number]
+        rows = _rows_for(covers[group], classes, informative, rngs[number])
+        positive = covers[group].T.tocsr()[classes[rows]].astype(bool).toarray()
+        problem = features[rows], positive, costs[group], row_weights[rows]
+        passes = _PASSES if len(groups) == 1 else _PASSES_IN_GROUPS
+        weights, biases = solve(*problem, rngs[number], _SMALLEST_WEIGHT, passes)
+        return _pruned(weights, _SMALLEST_WEIGHT).tocsc(), biases
+
     progress = Progress(label, "classifiers", covers.shape[0])
     weights = []
     biases = []
-    rngs = rng.spawn(len(groups)) if len(groups) > 1 else [rng]
-    for own_weights, own_biases in pool(map(problem, groups, rngs)):
-        weights.append(_pruned(own_weights, _SMALLEST_WEIGHT).tocsc())
+    for own_weights, own_biases in map_on_cores(solve_group, range(len(groups))):
+        weights.append(own_weights)
         biases.append(own_biases)
         progress.advance(len(own_biases))
     linear = sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
@@ -85,7 +81,7 @@ def _neighbours(
     chosen = _pruned(features[rows], _SMALLEST_FEATURE)
     chosen.data[np.bincount(chosen.indices)[chosen.indices] > _MOST_NEIGHBOURS_OF_AN_NGRAM] = 0
     chosen.eliminate_zeros()
-    return chosen.T.tocsr(), classes[rows]
+    return (chosen * _NEIGHBOUR_SCALE).T.tocsr(), classes[rows]
 
 
 def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_array]:

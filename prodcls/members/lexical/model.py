@@ -29,7 +29,7 @@ class LinearModel:
         weights: [n-grams, classifiers]
         biases: [classifiers]
         mixing: [classifiers, classes], which adds up the margins that make each class's score.
-        neighbours: [n-grams, known products], their informative features.
+        neighbours: [n-grams, known products], their informative features, scaled.
         neighbour_classes: [known products]
     """
 

@@ -1,15 +1,11 @@
 """The lexical member's two sparse products, as loops that Numba compiles.
 
-They take half of SciPy's time, and hold no lock. They check no index: `LinearModel.read` does.
+They take half of SciPy's time. `LinearModel.read` checks the indices that they rely on.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
-
-import numba
 import numpy as np
-from scipy import sparse
 
+from prodcls.members.lexical.compiled import Rows, compiled, rows_of, unsigned
 from prodcls.members.lexical.features import PART_COUNT, Features
 from prodcls.members.lexical.model import LinearModel
 
@@ -17,37 +13,12 @@ from prodcls.members.lexical.model import LinearModel
 _DENSE_ADVANTAGE = 8
 
 
-def _compiled(function: Callable) -> Callable:
-    try:
-        return numba.njit(function, nogil=True, cache=True)
-    except RuntimeError:  # No folder can be written, so each process compiles for a second.
-        return numba.njit(function, nogil=True)
-
-
-def _unsigned(indices: np.ndarray) -> np.ndarray:
-    """Numba would check signed indices for being negative."""
-    return indices.astype(np.int32, copy=False).view(np.uint32)
-
-
-class _Rows(NamedTuple):
-    """A CSR matrix's arrays."""
-
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "_Rows":
-        values = matrix.data.astype(np.float32, copy=False)
-        return cls(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
-
-
-@_compiled
+@compiled
 def _add_weights(
     rows: np.ndarray,
     ngrams: np.ndarray,
     values: np.ndarray,
-    weights: _Rows,
+    weights: Rows,
     dense_rows: np.ndarray,
     dense: np.ndarray,
     sums: np.ndarray,
@@ -68,12 +39,12 @@ def _add_weights(
                 sums[row, columns[term]] += value * terms[term]
 
 
-@_compiled
+@compiled
 def _find_nearest(
     rows: np.ndarray,
     ngrams: np.ndarray,
     values: np.ndarray,
-    known: _Rows,
+    known: Rows,
     classes: np.ndarray,
     nearest: np.ndarray,
 ) -> None:
@@ -114,8 +85,8 @@ class SparseProducts:
         self._dense_rows = np.full(weights.shape[0], len(common), np.uint32)
         self._dense_rows[common] = np.arange(len(common))
         self._dense = weights[common].toarray().astype(np.float32, copy=False)
-        self._weights = _Rows.of(weights)
-        self._neighbours = _Rows.of(model.neighbours)
+        self._weights = rows_of(weights)
+        self._neighbours = rows_of(model.neighbours)
         self._classes = model.neighbour_classes.astype(np.uint32)
         self._class_count = len(model.taxonomy.classes)
 
@@ -124,8 +95,8 @@ class SparseProducts:
         count = len(found.familiarity)
         sums = np.zeros((PART_COUNT * count, self._dense.shape[1]), np.float32)
         entries = (
-            _unsigned(found.parts * count + found.rows),
-            _unsigned(found.columns),
+            unsigned(found.parts * count + found.rows),
+            unsigned(found.columns),
             found.values,
         )
         _add_weights(*entries, self._weights, self._dense_rows, self._dense, sums)
@@ -134,6 +105,6 @@ class SparseProducts:
     def nearest(self, found: Features) -> np.ndarray:
         """Returns the similarity to each class's nearest neighbour, [products, classes]."""
         nearest = np.zeros((len(found.familiarity), self._class_count), np.float32)
-        entries = _unsigned(found.rows), _unsigned(found.columns), found.values
+        entries = unsigned(found.rows), unsigned(found.columns), found.values
         _find_nearest(*entries, self._neighbours, self._classes, nearest)
         return nearest
