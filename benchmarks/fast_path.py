@@ -27,7 +27,9 @@ def quality(folder: RunDir, products: pd.DataFrame, path: str) -> dict[str, obje
     prediction = predictor.predict(products)
     is_right = (products["path"] == pd.Series(prediction.paths)).to_numpy()
     confidence = prediction.confidence
-    assurance = predictor.assurance if _PATHS[path] else MergedRound(Run(folder), 1).quick_assurance()
+    assurance = (
+        predictor.assurance if _PATHS[path] else MergedRound(Run(folder), 1).quick_assurance()
+    )
     is_placed = confidence >= (assurance.threshold or np.inf)
     return {
         "path": path,

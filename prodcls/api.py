@@ -23,12 +23,13 @@ from prodcls.inference.explanation import Explainer
 from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.progress import Progress
-from prodcls.runs import versioned
 from prodcls.runs.answers import Answer, change_answers, read_answers
+from prodcls.runs.caller_labels import CallerLabels
 from prodcls.runs.layout import RunDir
 from prodcls.runs.model_manifest import ModelManifest
 from prodcls.runs.replacement import commit_replacement, drop_replacement, move_incoming
 from prodcls.taxonomy import format_path
+from prodcls.threads import in_background
 from prodcls.workflows.learning import CategoryFinder, learn
 from prodcls.workflows.model_training import model_request, train_model
 from prodcls.workflows.prediction import OutputForm, predict_in_chunks
@@ -110,10 +111,8 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         taxonomy = train_model(
             folder, model_request(catalogue, settings), Resources()
         ).ensemble.taxonomy
-        labels = [own_labels.get(path, format_path(path)) for path in taxonomy.classes]
         has_names = isinstance(X, pd.DataFrame) and all(isinstance(c, str) for c in X.columns)
-        feature_names = list(X.columns) if has_names else None
-        versioned.write_json(folder.classes, {"labels": labels, "feature_names": feature_names})
+        CallerLabels(folder, taxonomy).start(own_labels, list(X.columns) if has_names else None)
         return self._open(folder)
 
     @libraries_set_up()
@@ -128,7 +127,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         """
         if not hasattr(self, "classes_"):
             return self.fit(X, y)
-        folder = self._own_folder()
+        self._own_folder()
         products = list(self._read_texts(X))
         paths, own_labels = frames.read_labels(y, len(products))
         declared = set() if classes is None else set(frames.read_labels(classes, len(classes))[0])
@@ -144,8 +143,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
                 answers.append(Answer.about(product, found))
                 added[format_path(found)] = own_labels.get(path, format_path(found))
         learn(self._predictor, answers)
-        stored = self._stored_labels()
-        versioned.write_json(folder.classes, stored | {"added": added | stored.get("added", {})})
+        self._caller_labels().add(added)
         return self._take_labels()
 
     def predict(self, X: Any) -> np.ndarray:
@@ -215,10 +213,12 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         manifest = ModelManifest.read(folder)
         settings = dataclasses.asdict(manifest.settings)
         loaded = cls(settings=settings, extra_columns=manifest.columns.extra, exact=exact)
-        loaded._open(folder)._predictor.members.load()
-        if folder.weight_bytes(manifest.jobs) <= _MOST_COPIED_BYTES:
-            loaded._folder = _ScratchDir()
-            folder.copy_to(loaded._folder)
+        loaded._open(folder)
+        is_copied = folder.weight_bytes(manifest.jobs) <= _MOST_COPIED_BYTES
+        own = _ScratchDir() if is_copied else folder
+        with in_background(lambda: folder.copy_to(own) if is_copied else None):
+            loaded._predictor.members.load()
+        loaded._folder = own
         return loaded
 
     def _open(self, folder: RunDir) -> "ProductClassifier":
@@ -227,7 +227,7 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
         self._origin = (folder.path, folder.model.read_bytes())
         return self._take_labels()
 
-    def _own_folder(self) -> RunDir:
+    def _own_folder(self) -> None:
         """Makes the predictor read a folder of this object's own, which answers may change."""
         if not isinstance(self._folder, _ScratchDir):
             original = self._folder
@@ -235,23 +235,12 @@ class ProductClassifier(ClassifierMixin, BaseEstimator):
             original.copy_to(self._folder)
         if self._predictor.folder is not self._folder:
             self._open(self._folder)
-        return self._folder
 
-    def _stored_labels(self) -> dict[str, Any]:
-        if self._folder.classes.exists():
-            return versioned.read_json(self._folder.classes)
-        labels = list(map(format_path, self._predictor.members.taxonomy.classes))
-        return {"labels": labels, "feature_names": None}
+    def _caller_labels(self) -> CallerLabels:
+        return CallerLabels(self._folder, self._predictor.members.taxonomy)
 
     def _take_labels(self) -> "ProductClassifier":
-        stored = self._stored_labels()
-        with versioned.reading(self._folder.classes):
-            trained = map(format_path, self._predictor.members.taxonomy.classes)
-            by_path = stored.get("added", {}) | dict(zip(trained, stored["labels"], strict=True))
-            feature_names = stored["feature_names"]
-        labels = [
-            by_path.get(path, path) for path in map(format_path, self._predictor.taxonomy.classes)
-        ]
+        labels, feature_names = self._caller_labels().of(self._predictor.taxonomy)
         # Numbers sort as numbers, and before any strings.
         keys = [(isinstance(label, str), label) for label in labels]
         self._class_order = np.array(sorted(range(len(keys)), key=keys.__getitem__))

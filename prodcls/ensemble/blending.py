@@ -5,13 +5,16 @@
 Adding, where a product would multiply, keeps one member from vetoing the answer of another.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from prodcls.arrays import NUMPY, Array, ArrayOps
+from prodcls.threads import map_on_cores
 
 # A pull on the parameters' logarithms, worth a few products. It keeps them finite when every
 # held-out product is placed rightly.
@@ -84,7 +87,10 @@ def _fit(scores: np.ndarray, classes: np.ndarray) -> tuple[Blend, float]:
     # Where many products' categories are unseen, a low floor leads to a poor local optimum.
     starts = np.zeros(size), np.r_[np.zeros(size - 2), _HIGH_FLOOR_LOG, 0]
     options = {"jac": True, "bounds": [(-4, 4)] * size, "tol": 1e-6}
-    fits = [optimize.minimize(_loss, x, (scores, classes), "L-BFGS-B", **options) for x in starts]
+    minimise = functools.partial(
+        scipy.optimize.minimize, _loss, args=(scores, classes), method="L-BFGS-B", **options
+    )
+    fits = map_on_cores(minimise, starts)
     result = min(fits, key=lambda fit: fit.fun)
     return _blend_of(result.x, scores.shape[2]), result.fun
 

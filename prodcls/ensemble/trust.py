@@ -13,7 +13,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from prodcls.arrays import NUMPY, Array, ArrayOps
 
@@ -102,7 +102,7 @@ class TrustModel:
             return pulls @ (parameters - start) ** 2 - likelihood
 
         bounds = [(_PRIOR_TOLERANCE, _MOST_TOLERANCE), (-5, 10)] + [(0, 5)] * len(signals)
-        return model_of(optimize.minimize(loss, start, bounds=bounds).x)
+        return model_of(scipy.optimize.minimize(loss, start, bounds=bounds).x)
 
     def __call__(self, signals: Sequence[Array], classes: Array, ops: ArrayOps = NUMPY) -> Array:
         """Returns each product's trust, from 0 to 1, given its predicted class."""

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+import scipy  # Its `optimize` is slow to import, and loads at first use.
+from scipy import special
 
 TARGET_ACCURACY = 0.95
 ANCESTOR_ACCURACY = 0.9
@@ -103,7 +104,7 @@ def _fitted_chances(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
         pull = (slope - 1) ** 2 + _INTERCEPT_PULL * intercept**2
         return pull - special.log_expit(signs * (slope * logits[is_fitted] + intercept)).sum()
 
-    slope, intercept = optimize.minimize(loss, [1.0, 0.0]).x
+    slope, intercept = scipy.optimize.minimize(loss, [1.0, 0.0]).x
     return special.expit(slope * logits + intercept)
 
 

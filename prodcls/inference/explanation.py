@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from prodcls.arrays import slices
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.inference.predictor import Predictor
 from prodcls.runs.layout import RunDir
@@ -85,8 +86,7 @@ class Explainer:
             return [names[n] for n in np.argsort(-sketches @ sketch)[:_SHOWN_PRODUCTS]]
 
         reasons = []
-        for start in range(0, len(products), _PRODUCTS_AT_ONCE):
-            rows = slice(start, start + _PRODUCTS_AT_ONCE)
+        for rows in slices(len(products), _PRODUCTS_AT_ONCE):
             part = products.iloc[rows]
             words = _weighty_words(predictor, part, paths[rows])
             for sketch, own, found in zip(sketch_products(part), paths[rows], words, strict=True):

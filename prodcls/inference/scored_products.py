@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from prodcls.arrays import slices
 from prodcls.ensemble.decoding import Prediction
 from prodcls.errors import UserError
 from prodcls.inference.predictor import Predictor
@@ -43,10 +44,9 @@ class ScoredProducts:
         self._trust = np.zeros(len(products), np.float32)
         self._best = np.zeros((len(products), min(_BEST_KEPT, shape[1])), np.int32)
         self.features = np.zeros((0, 0), np.float32)
-        for start in range(0, len(products), members.chunk_size):
-            rows = slice(start, start + members.chunk_size)
+        for rows in slices(len(products), members.chunk_size):
             base, features = members.predict_with_features(products.iloc[rows])
-            if start == 0:
+            if rows.start == 0:
                 self.features = np.zeros((len(products), features.shape[1]), np.float32)
             self.features[rows] = features
             self._probabilities[rows] = base.probabilities

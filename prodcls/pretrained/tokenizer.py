@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import os
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +17,7 @@ from prodcls.arrays import slices
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.pretrained.backbone import Tokens
 from prodcls.pretrained.folder import Pretrained
-from prodcls.threads import map_on_cores
+from prodcls.threads import MOST_THREADS, map_on_cores
 
 TEXTS_SPEC = [tf.TensorSpec([None], tf.string)] * len(TEXT_COLUMNS)
 
@@ -30,6 +31,13 @@ _SHORTEST_WORD = 3
 def text_tensors(products: pd.DataFrame) -> list[tf.Tensor]:
     """Returns the names, descriptions and extra texts, as `TEXTS_SPEC` describes them."""
     return [tf.constant(products[column].tolist(), tf.string) for column in TEXT_COLUMNS]
+
+
+def _graphs_at_once() -> int:
+    """Two fill each other's pauses, and more would only take memory, unless each has one core."""
+    if tf.config.get_visible_devices("GPU"):
+        return 1
+    return MOST_THREADS if os.environ.get("TF_NUM_INTRAOP_THREADS") == "1" else 2
 
 
 class Subwords(abc.ABC):
@@ -99,15 +107,21 @@ class TokenRows:
         return Tokens(self.word_ids[places] * mask, self.type_ids[places] * mask, mask)
 
     def map_batches(
-        self, compute: Callable[[Tokens], tf.Tensor], rows: np.ndarray | None = None
+        self,
+        compute: Callable[[Tokens], tf.Tensor],
+        rows: np.ndarray | None = None,
+        is_single_threaded: bool = False,
     ) -> np.ndarray:
-        """Computes a vector for each of `rows`, or for all, in batches of like length."""
-        # Batches side by side use a CPU's cores better than one does. On a GPU they only queue.
-        mapper: Callable = map if tf.config.get_visible_devices("GPU") else map_on_cores
+        """Computes a vector for each of `rows`, or for all, in batches of like length.
+
+        Args:
+            is_single_threaded: `compute` uses one core, however TensorFlow is set up.
+        """
+        threads = MOST_THREADS if is_single_threaded else _graphs_at_once()
         rows = np.arange(len(self.lengths)) if rows is None else rows
         order = np.argsort(self.lengths[rows], kind="stable")
         batches = np.split(order, range(_PREDICTION_BATCH, len(order), _PREDICTION_BATCH))
-        computed = mapper(lambda batch: compute(self.pad(rows[batch])).numpy(), batches)
+        computed = map_on_cores(lambda own: compute(self.pad(rows[own])).numpy(), batches, threads)
         results = np.empty((0, 0), np.float32)
         for batch, values in zip(batches, computed, strict=True):
             if len(results) == 0:

@@ -34,8 +34,9 @@ def find_slots(resources: Resources) -> list[Slot]:
         return [{}]
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     jobs = min(resources.cpu_jobs, cores)
-    threads = {"TF_NUM_INTRAOP_THREADS": str(cores // jobs), "TF_NUM_INTEROP_THREADS": "1"}
-    return [threads] * jobs
+    # The second is how joblib, which counts the cores for our own threads, learns of a limit.
+    threads = dict.fromkeys(["TF_NUM_INTRAOP_THREADS", "LOKY_MAX_CPU_COUNT"], str(cores // jobs))
+    return [threads | {"TF_NUM_INTEROP_THREADS": "1"}] * jobs
 
 
 def run_tasks(tasks: list[Task], slots: list[Slot], resources: Resources) -> None:

@@ -27,6 +27,7 @@ from prodcls.workflows.splitting import check_labels
 
 _QUICK_FOLDS = 3
 _DISTRUSTED_FROM = 0.3
+_CALIBRATED_PRODUCTS = 1500  # In each fold. They are plenty for three parameters.
 
 
 def audit_products(labelled: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +76,9 @@ def _out_of_fold(
             task = TrainingTask(spec, training, held_out, JobDir(Path(scratch)), label)
             member, _ = kind_of(spec.name).member_class.fit(task)
         scores = {spec.name: member.score(held_out)}
-        merger = Merger.fit("blend", taxonomy, scores, held_out["label"].to_numpy())
+        rows = np.random.default_rng(0).permutation(len(held_out))[:_CALIBRATED_PRODUCTS]
+        sample = {spec.name: scores[spec.name][rows]}
+        merger = Merger.fit("blend", taxonomy, sample, held_out["label"].to_numpy()[rows])
         yield held_out, merger.merge(taxonomy, scores)
 
 

@@ -3,7 +3,6 @@
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ from prodcls.inference.predictor import Predictor
 from prodcls.progress import progress_bar
 from prodcls.runs.answers import KEPT_CHARACTERS
 from prodcls.taxonomy import format_path
-from prodcls.threads import read_ahead
+from prodcls.threads import in_background, read_ahead
 from prodcls.workflows.outputs import Output
 
 _log = logging.getLogger(__name__)
@@ -129,8 +128,7 @@ def predict_file(
     )
     counter.require_columns("category_columns", options.category_columns)
     # Counting first also finds a broken row now, and not after hours of predicting.
-    with ThreadPoolExecutor(1) as pool:
-        counted = pool.submit(counter.count)
+    with in_background(counter.count) as counted:
         predictor.members.load()
     span = shard.of(counted.result())
     _log.info("Read %s", counter.describe())

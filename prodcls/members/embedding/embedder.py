@@ -57,6 +57,7 @@ class Embedder:
         self.tokenizer = Tokenizer(pretrained, "name", settings.max_length)
         self._settings = settings
         self._mode = Mode(dtype=dtype or tf.float32)
+        self._is_int8 = dtype is None
         compile_graph = tf.function(input_signature=[TOKENS_SPEC], autograph=False)
         self._pool = compile_graph(lambda tokens: self.pool(tokens)) if dtype else self.pool
 
@@ -78,7 +79,7 @@ class Embedder:
         frame = pd.DataFrame({"name": self.sentence.prefix + distinct, "description": " "})
         tokens = self.tokenizer(frame.assign(extra=""))
         with full_float32():
-            vectors = tokens.map_batches(self._pool)
+            vectors = tokens.map_batches(self._pool, is_single_threaded=self._is_int8)
         vectors[distinct == ""] = 0
         return vectors[places], tokens.familiarity[places]
 

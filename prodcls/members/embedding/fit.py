@@ -142,9 +142,9 @@ def _regressions(
     labels = np.eye(len(spec.taxonomy.classes), dtype=np.float32)[classes]
     weights = example_weights(examples)
     own = features(embedded, arrays["centre"]).numpy()
-    whole, by_meaning = (matrix.numpy() for matrix in cosines(own, own))
+    whole, by_meaning = cosines(own, own)
     fitted = {"examples": own, "classes": classes}
-    fitted["labels"] = correction.solve(by_meaning, labels, classes, weights)
+    fitted["labels"] = correction.solve(by_meaning.numpy(), labels, classes, weights)
     if spec.tree:
         columns = spec.tree.class_numbers(spec.taxonomy.classes)
         queries = name_matching.queries(embedded.views)
@@ -153,5 +153,5 @@ def _regressions(
         products = len(examples) - len(columns)
         gain = min(max(1, products / _FEW_EXAMPLES) ** _GAIN_GROWTH, _MOST_GAIN)
         errors = labels - np.concatenate(matched)
-        fitted["errors"] = gain * correction.solve(whole, errors, classes, weights)
+        fitted["errors"] = gain * correction.solve(whole().numpy(), errors, classes, weights)
     return fitted

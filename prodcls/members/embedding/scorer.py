@@ -1,5 +1,6 @@
 """From products' vectors to their classes: names are matched, and examples correct that."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +37,21 @@ def features(embedded: Embedded, centre: tf.Tensor) -> tf.Tensor:
     return tf.math.l2_normalize(tf.concat([flat, embedded.sketches], axis=1), axis=1)
 
 
-def cosines(products: tf.Tensor, examples: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns those of the whole `features`, and of their meanings alone, without the sketches.
+def cosines(products: tf.Tensor, examples: tf.Tensor) -> tuple[Callable[[], tf.Tensor], tf.Tensor]:
+    """Returns what gives those of the whole `features`, and those of their meanings alone.
 
-    Trust rests on meanings: sizes, colours and a seller's own words make letters alike.
+    Trust rests on meanings, without the sketches: sizes, colours and a seller's own words make
+    letters alike. Only a whole tree needs the first.
     """
-    meanings = products[:, : -sketch.WIDTH]
-    by_meaning = tf.matmul(meanings, examples[:, : -sketch.WIDTH], transpose_b=True)
-    by_letters = tf.matmul(
-        products[:, -sketch.WIDTH :], examples[:, -sketch.WIDTH :], transpose_b=True
-    )
-    lengths = [tf.norm(x[:, : -sketch.WIDTH], axis=1) + TINY for x in (products, examples)]
-    return by_meaning + by_letters, by_meaning / lengths[0][:, None] / lengths[1]
+    meanings = [x[:, : -sketch.WIDTH] for x in (products, examples)]
+    by_meaning = tf.matmul(*meanings, transpose_b=True)
+    lengths = [tf.norm(x, axis=1) + TINY for x in meanings]
+
+    def whole() -> tf.Tensor:
+        letters = (x[:, -sketch.WIDTH :] for x in (products, examples))
+        return by_meaning + tf.matmul(*letters, transpose_b=True)
+
+    return whole, by_meaning / lengths[0][:, None] / lengths[1]
 
 
 class Scorer(tf.Module):
@@ -93,7 +97,7 @@ class Scorer(tf.Module):
         evidence = TENSORS.stack([TENSORS.pick(by_labels, best), nearest, name_match])
         whole_tree = None
         if self._spec.tree:
-            errors = correction.kernel(whole, TENSORS) @ arrays["errors"]
+            errors = correction.kernel(whole(), TENSORS) @ arrays["errors"]
             change = correction.corrected(by_name, errors, TENSORS) - by_name
             places = placing(self._columns, len(self._spec.tree.classes))
             whole_tree = tf.nn.relu(matched + TENSORS.times_sparse(change, places))

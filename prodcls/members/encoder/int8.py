@@ -27,4 +27,4 @@ class Int8Network(Network):
         def conditionals(batch: Tokens) -> tf.Tensor:
             return self._classify(self.backbone.encode(batch, Mode()), tf.constant(batch.mask))
 
-        return tokens.map_batches(conditionals)
+        return tokens.map_batches(conditionals, is_single_threaded=True)

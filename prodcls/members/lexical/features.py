@@ -67,6 +67,12 @@ class _Units(NamedTuple):
     values: tf.Tensor
 
 
+def owners(starts: tf.Tensor) -> tf.Tensor:
+    """Returns each value's row, from int32 row splits. `value_rowids` builds a padded matrix."""
+    steps = tf.raw_ops.DenseBincount(input=starts[1:], size=starts[-1] + 1, weights=starts[:0])
+    return tf.cumsum(steps[:-1])
+
+
 def _first_characters(texts: tf.Tensor, count: int) -> tf.Tensor:
     return tf.strings.substr(texts, 0, count, unit="UTF8_CHAR")
 
@@ -82,8 +88,7 @@ def _normalise(texts: tf.Tensor) -> tf.Tensor:
 # The raw ops below take half as long to trace as their wrappers, which build ragged tensors.
 def _characters(texts: tf.Tensor) -> _Units:
     starts, values = tf.raw_ops.UnicodeDecode(input=texts, input_encoding="UTF-8", Tsplits=tf.int32)
-    steps = tf.raw_ops.DenseBincount(input=starts[1:], size=starts[-1] + 1, weights=starts[:0])
-    return _Units(tf.cumsum(steps[:-1]), tf.cast(values, tf.int64))
+    return _Units(owners(starts), tf.cast(values, tf.int64))
 
 
 def _words(texts: tf.Tensor, splits_unspaced: bool) -> _Units:

@@ -21,6 +21,7 @@ _MOST_WEIGHTS = 400_000_000
 _GROUP_CLASSIFIERS = 128
 _PASSES = 4
 _PASSES_IN_GROUPS = 3
+_MOST_THREADS = 4  # Each holds one group's weights.
 # Other groups' products that a group learns from, if it has fewer of its own.
 _NEGATIVES = 5000
 _SMALLEST_INFORMATIVE = 0.08  # Weaker features are not worth the time when choosing negatives.
@@ -66,7 +67,7 @@ def fit_linear_model(
     progress = Progress(label, "classifiers", covers.shape[0])
     weights = []
     biases = []
-    for own_weights, own_biases in map_on_cores(solve_group, range(len(groups))):
+    for own_weights, own_biases in map_on_cores(solve_group, range(len(groups)), _MOST_THREADS):
         weights.append(own_weights)
         biases.append(own_biases)
         progress.advance(len(own_biases))

@@ -41,6 +41,19 @@ class LinearModel:
     neighbours: sparse.csr_array
     neighbour_classes: np.ndarray
 
+    def dense_weights(self, advantage: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the weights of the n-grams that many classifiers use, and each n-gram's row.
+
+        Args:
+            advantage: A term of a sparse row costs as much as this many of a dense one.
+
+        The other n-grams' row is one past the end.
+        """
+        common = np.flatnonzero(np.diff(self.weights.indptr) * advantage > self.weights.shape[1])
+        rows = np.full(self.weights.shape[0], len(common), np.int32)
+        rows[common] = np.arange(len(common))
+        return self.weights[common].toarray().astype(np.float32, copy=False), rows
+
     def class_scores(self, margins: Array, nearest: Array) -> Array:
         """Adds up each class's score, [products, classes].
 

@@ -9,7 +9,6 @@ from prodcls.members.lexical.compiled import Rows, compiled, rows_of, unsigned
 from prodcls.members.lexical.features import PART_COUNT, Features
 from prodcls.members.lexical.model import LinearModel
 
-# A term of a sparse row costs as much as about this many of a dense one.
 _DENSE_ADVANTAGE = 8
 
 
@@ -24,19 +23,24 @@ def _add_weights(
     sums: np.ndarray,
 ) -> None:
     starts, columns, terms = weights
+    # Dense rows first and sparse ones after, since each kind then stays in the processor's cache.
+    rare = np.empty(len(rows), np.uint32)
+    rare_count = 0
     for entry in range(len(rows)):
         row = rows[entry]
-        ngram = ngrams[entry]
         value = values[entry]
-        if value == 0:
-            continue
-        common = dense_rows[ngram]
-        if common < len(dense):
+        common = dense_rows[ngrams[entry]]
+        if common == len(dense):
+            rare[rare_count] = entry
+            rare_count += value > 0
+        elif value > 0:
             for column in range(sums.shape[1]):
                 sums[row, column] += value * dense[common, column]
-        else:
-            for term in range(starts[ngram], starts[ngram + 1]):
-                sums[row, columns[term]] += value * terms[term]
+    for entry in rare[:rare_count]:
+        row = rows[entry]
+        value = values[entry]
+        for term in range(starts[ngrams[entry]], starts[ngrams[entry] + 1]):
+            sums[row, columns[term]] += value * terms[term]
 
 
 @compiled
@@ -80,12 +84,9 @@ class SparseProducts:
     """Multiplies a batch's `Features`, as NumPy arrays, by a model's weights and neighbours."""
 
     def __init__(self, model: LinearModel) -> None:
-        weights = model.weights
-        common = np.flatnonzero(np.diff(weights.indptr) * _DENSE_ADVANTAGE > weights.shape[1])
-        self._dense_rows = np.full(weights.shape[0], len(common), np.uint32)
-        self._dense_rows[common] = np.arange(len(common))
-        self._dense = weights[common].toarray().astype(np.float32, copy=False)
-        self._weights = rows_of(weights)
+        self._dense, dense_rows = model.dense_weights(_DENSE_ADVANTAGE)
+        self._dense_rows = unsigned(dense_rows)
+        self._weights = rows_of(model.weights)
         self._neighbours = rows_of(model.neighbours)
         self._classes = model.neighbour_classes.astype(np.uint32)
         self._class_count = len(model.taxonomy.classes)
