@@ -147,7 +147,8 @@ def test_the_papers_classes_are_found_in_2014_metadata_in_bounded_memory(tmp_pat
         tracemalloc.stop()
         return peak, *drawn
 
-    (small, _, _), (large, classes, sample) = peak_and_sample(60), peak_and_sample(300)
+    # Both files are several of the reader's blocks long.
+    (small, _, _), (large, classes, sample) = peak_and_sample(200), peak_and_sample(440)
     assert large < small + 500_000  # The larger file has 1.7 MB more text.
     assert (len(classes), classes[1], classes[15]) == (
         20,

@@ -108,10 +108,10 @@ def test_a_finished_model_is_replaced_only_on_request_and_only_by_a_whole_one(
     assert "already finished" in ok("train", **flags).err
     assert "--overwrite" in refusal("train", **flags, max_depth=1)
 
-    def stop_at_the_last_job(run, job, resources):
+    def stop_at_the_last_job(run, job, resources, **more):
         if job.fold is None:
             raise KeyboardInterrupt
-        jobs.run_job(run, job, resources)
+        jobs.run_job(run, job, resources, **more)
 
     with monkeypatch.context() as patch:
         patch.setattr(model_training, "run_job", stop_at_the_last_job)
