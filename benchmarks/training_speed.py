@@ -114,8 +114,11 @@ def main() -> None:
         return common.measure(["-m", __spec__.name, *(f"--{k}={v}" for k, v in given.items())])
 
     flags.precision = run("prepare").output.strip()
-    turns = [{name: run(name) for name in (ORIGINAL, TUNED, OURS)} for _ in range(flags.turns)]
-    speeds = {name: [json.loads(turn[name].output) for turn in turns] for name in turns[0]}
+    # The original's way is slow, and so far behind that one turn tells.
+    costs: dict[str, list[common.Cost]] = {ORIGINAL: [run(ORIGINAL)], TUNED: [], OURS: []}
+    for name in [TUNED, OURS] * flags.turns:
+        costs[name].append(run(name))
+    speeds = {name: [json.loads(cost.output) for cost in own] for name, own in costs.items()}
     rows = [
         {
             "contender": name,
@@ -125,7 +128,7 @@ def main() -> None:
             "prodcls's ratio": round(
                 statistics.median(speeds[OURS]) / statistics.median(values), 2
             ),
-            "peak GB": round(max(turn[name].peak_gb for turn in turns), 1),
+            "peak GB": round(max(cost.peak_gb for cost in costs[name]), 1),
         }
         for name, values in speeds.items()
     ]

@@ -129,6 +129,9 @@ class Settings(Options):
     learn_category_names: bool = _option(
         False, "Give the encoder each category's name as one more example."
     )
+    lean_neighbours: bool = _option(
+        False, "The lexical member compares products by rarer n-grams, and weighs that half."
+    )
     centroid_heads: bool = _option(False, "Start each head at its categories' mean products.")
     frozen_layers: int = _option(
         0, "How many encoder layers stay fixed, counting the embeddings as the first.", at_least=0

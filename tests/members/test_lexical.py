@@ -52,7 +52,7 @@ def test_word_features_are_scikit_learns_tfidf():
 
 
 def test_scores_are_margins_plus_the_similarity_to_the_nearest_product(products):
-    model = lexical.fit_linear_model(products[::2], Taxonomy(products["path"]), 0, "test")
+    model = lexical.fit_linear_model(products[::2], Taxonomy(products["path"]), Settings(), "test")
     features = model.vocabulary.features(products[1:40:2])
     margins = (features @ model.weights).toarray() + model.biases
     expected, similarity = margins @ model.mixing, (features @ model.neighbours).toarray()
@@ -71,12 +71,25 @@ def test_scores_are_margins_plus_the_similarity_to_the_nearest_product(products)
     )
 
 
+def test_lean_neighbours_are_the_rare_ngrams_at_half_weight(products, monkeypatch):
+    monkeypatch.setattr(lexical, "_MOST_LEAN_NEIGHBOURS_OF_AN_NGRAM", 3)
+    full, lean = (
+        lexical.fit_linear_model(
+            products, Taxonomy(products["path"]), Settings(lean_neighbours=is_lean), "test"
+        ).neighbours.toarray()
+        for is_lean in (False, True)
+    )
+    is_rare = np.count_nonzero(full, axis=1) <= 3
+    assert not is_rare.all()
+    np.testing.assert_array_equal(lean, full * is_rare[:, None] / 2)
+
+
 def test_it_reloads_and_learns_as_well_in_groups(products, tmp_path, monkeypatch):
     taxonomy = Taxonomy(products["path"])
     monkeypatch.setattr(lexical, "_MOST_DUALS", 1)
     monkeypatch.setattr(lexical, "_GROUP_CLASSIFIERS", 8)
     monkeypatch.setattr(lexical, "_NEGATIVES", 100)
-    member = LexicalMember(lexical.fit_linear_model(products, taxonomy, 0, "test"))
+    member = LexicalMember(lexical.fit_linear_model(products, taxonomy, Settings(), "test"))
     member.save(MemberDir(tmp_path))
     conditionals = (
         member.load(MemberSpec("lexical", taxonomy, Settings()), MemberDir(tmp_path))

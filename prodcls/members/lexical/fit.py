@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from prodcls.config import Settings
 from prodcls.data.folds import even_sample
 from prodcls.members.lexical.model import STORED_FLOAT, LinearModel
 from prodcls.members.lexical.svm import solve
@@ -27,13 +28,15 @@ _NEGATIVES = 5000
 _SMALLEST_INFORMATIVE = 0.08  # Weaker features are not worth the time when choosing negatives.
 # Neighbours keep only their strong, uncommon n-grams, which bounds the cost of a prediction.
 _MOST_NEIGHBOURS = 20_000
-_MOST_NEIGHBOURS_OF_AN_NGRAM = 32
+_MOST_NEIGHBOURS_OF_AN_NGRAM = 200
 _SMALLEST_FEATURE = 0.05
-_NEIGHBOUR_SCALE = 0.5  # At full length they outvote the classifiers too often.
+# These predict faster and no worse. The audit finds more wrong labels without them.
+_MOST_LEAN_NEIGHBOURS_OF_AN_NGRAM = 32
+_LEAN_SCALE = 0.5
 
 
 def fit_linear_model(
-    products: pd.DataFrame, taxonomy: Taxonomy, seed: int, label: str
+    products: pd.DataFrame, taxonomy: Taxonomy, settings: Settings, label: str
 ) -> LinearModel:
     """Learns from labelled products, and from the name of each category."""
     examples = pd.concat([products, category_name_examples(taxonomy)], ignore_index=True)
@@ -43,7 +46,7 @@ def fit_linear_model(
     classes = taxonomy.class_numbers(examples["path"])
     covers, mixing = _plan_classifiers(taxonomy)
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(settings.seed)
     groups = _groups(covers.shape[0], features)
     # Rare classes weigh as much as common ones. Classifiers of ancestors are left unweighted, and
     # so are groups, whose sample of negatives already favours their own classes.
@@ -72,17 +75,19 @@ def fit_linear_model(
         biases.append(own_biases)
         progress.advance(len(own_biases))
     linear = sparse.hstack(weights).tocsr(), np.concatenate(biases), mixing
-    return LinearModel(taxonomy, vocabulary, *linear, *_neighbours(features, classes, rng))
+    neighbours = _neighbours(features, classes, settings.lean_neighbours, rng)
+    return LinearModel(taxonomy, vocabulary, *linear, *neighbours)
 
 
 def _neighbours(
-    features: sparse.csr_array, classes: np.ndarray, rng: np.random.Generator
+    features: sparse.csr_array, classes: np.ndarray, is_lean: bool, rng: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
     rows = even_sample(classes, _MOST_NEIGHBOURS, rng)
     chosen = _pruned(features[rows], _SMALLEST_FEATURE)
-    chosen.data[np.bincount(chosen.indices)[chosen.indices] > _MOST_NEIGHBOURS_OF_AN_NGRAM] = 0
+    most = _MOST_LEAN_NEIGHBOURS_OF_AN_NGRAM if is_lean else _MOST_NEIGHBOURS_OF_AN_NGRAM
+    chosen.data[np.bincount(chosen.indices)[chosen.indices] > most] = 0
     chosen.eliminate_zeros()
-    return (chosen * _NEIGHBOUR_SCALE).T.tocsr(), classes[rows]
+    return (chosen * _LEAN_SCALE if is_lean else chosen).T.tocsr(), classes[rows]
 
 
 def _plan_classifiers(taxonomy: Taxonomy) -> tuple[sparse.csr_array, sparse.csr_array]:

@@ -34,8 +34,7 @@ class LexicalMember(Member):
         from prodcls.members.lexical.fit import fit_linear_model  # Prediction needs none of it.
 
         _log.info("%s: on the CPU, in float32", task.label)
-        seed = task.spec.settings.seed
-        model = fit_linear_model(task.products, task.spec.taxonomy, seed, task.label)
+        model = fit_linear_model(task.products, task.spec.taxonomy, task.spec.settings, task.label)
         return cls(model), TrainingRecord()
 
     @override
