@@ -1,6 +1,7 @@
-"""Keeps TensorFlow and the hub's client quiet, and TensorFlow from taking all of a GPU."""
+"""Makes TensorFlow and the hub's client load quietly and quickly, and leave a GPU's memory free."""
 
 import contextlib
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ _ENVIRONMENT = {
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
+# Imports make a million lasting objects, which the collector would search again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _is_error(record: logging.LogRecord) -> bool:
@@ -32,4 +35,7 @@ def libraries_set_up() -> Iterator[None]:
         if not logging.root.handlers and logging.lastResort:
             logging.root.addHandler(logging.lastResort)
             undo.callback(logging.root.removeHandler, logging.lastResort)
+        if 0 < gc.get_threshold()[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+            undo.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         yield

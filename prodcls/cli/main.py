@@ -38,7 +38,6 @@ COMMANDS = {
     "vote": "Merge a round's members into predictions.",
     "pseudo_label": "Label the test products for the second round.",
 }
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _HELP_FLAGS = ("--help", "-help", "-h", "-?", "--helpshort", "--helpfull", "-helpfull")
 
 
@@ -99,9 +98,7 @@ def main() -> None:
     os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
     if sys.argv[1:2] == ["predict"]:  # Members give each core a batch, which beats sharing an op.
         os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-    # Imports make a million lasting objects, which the collector would search again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with libraries_set_up():
         status = run(sys.argv[1:])
-    gc.freeze()  # It would search them all once more at exit.
+    gc.freeze()  # At exit the collector would search every object that imports have made.
     sys.exit(status)
