@@ -85,7 +85,7 @@ def _normalise(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_replace(spaced, _GAP, " ")
 
 
-# The raw ops below take half as long to trace as their wrappers, which build ragged tensors.
+# The raw ops below leave less to trace than their wrappers, which build ragged tensors.
 def _characters(texts: tf.Tensor) -> _Units:
     starts, values = tf.raw_ops.UnicodeDecode(input=texts, input_encoding="UTF-8", Tsplits=tf.int32)
     return _Units(owners(starts), tf.cast(values, tf.int64))

@@ -1,6 +1,6 @@
 """The lexical member's two sparse products, as loops that Numba compiles.
 
-They take half of SciPy's time. `LinearModel.read` checks the indices that they rely on.
+They are quicker than SciPy's. `LinearModel.read` checks the indices that they rely on.
 """
 
 import numpy as np
