@@ -90,7 +90,7 @@ class ReadOptions(Options):
 
 @dataclasses.dataclass(frozen=True)
 class Settings(Options):
-    """All that decides what a run learns. The defaults are the paper's."""
+    """All that decides what a run learns. The defaults are what the paper states."""
 
     members: tuple[str, ...] = _option(PAPER_MEMBERS, "The members to train.")
     folds: int = _option(5, "How many folds the labelled products are split into.", at_least=2)
@@ -137,6 +137,7 @@ class Settings(Options):
         0, "How many encoder layers stay fixed, counting the embeddings as the first.", at_least=0
     )
     dropout: float = _option(0.1, "Dropout in the encoder.", at_least=0, at_most=0.9)
+    head_dropout: float = _option(0.0, "Dropout on what the heads read.", at_least=0, at_most=0.9)
 
     batch_size: int = _option(32, "Products in a step, over all devices.", at_least=1)
     learning_rate: float = _option(2e-5, "Adam's rate for the encoder.", above=0)

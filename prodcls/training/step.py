@@ -125,10 +125,14 @@ class Stepper:
         replica = tf.cast(context.replica_id_in_sync_group, tf.int64)
         rows = tf.range(replica, tf.size(classes, tf.int64), context.num_replicas_in_sync)
         mode = Mode(Dropout(self._settings.dropout, seed + replica), self.dtype)
+        # The encoder's seeds are never negative, so these masks are independent of its masks.
+        head_dropout = Dropout(self._settings.head_dropout, -1 - seed - replica)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.variables)
             vectors = self._network.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
-            losses = self._network.heads.level_losses(vectors, tf.gather(classes, rows))
+            losses = self._network.heads.level_losses(
+                head_dropout(vectors), tf.gather(classes, rows)
+            )
             level_losses = tf.reduce_sum(losses * tf.gather(shares, rows)[:, None], axis=0)
             scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.

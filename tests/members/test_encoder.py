@@ -89,3 +89,16 @@ def test_the_swap_augmentation_copies_products_that_have_a_description(products)
     taxonomy = Taxonomy(products["path"])
     added = encoder_examples(products, taxonomy, Settings(swap_augmentation=True))[len(products) :]
     assert list(added["name"]) == [text for text in products["description"] if text]
+
+
+def test_head_dropout_drops_its_share_of_what_the_heads_read(toy_bert, products):
+    products = products[::32]
+    for rate in (0, 0.5):
+        member, step = new_member("mean", toy_bert, products, dropout=0, head_dropout=rate)
+        (kernel,) = (v for v in member.network.heads.weights if v.shape.rank == 2)
+        before = kernel.numpy()
+        tokens, classes, rows = whole_batch(member, products)
+        step(tokens, classes, rows[:1], 0)
+        # An input that was dropped gives its row of the kernel no gradient.
+        is_unchanged = (kernel.numpy() == before).all(axis=1)
+        assert is_unchanged.mean() == pytest.approx(rate, abs=0.2)
