@@ -12,6 +12,8 @@ from prodcls.data.text import cell_text
 from prodcls.taxonomy import CategoryPath
 
 RowTest = Callable[[Record], bool]
+# The heading of a column that only keeps the next ones in their places.
+SPACER = "(leave empty)"
 
 
 class CategoryColumn(NamedTuple):
@@ -49,6 +51,10 @@ class Importer(NamedTuple):
         columns: The headings of each column that it needs besides the category.
         advice: How to import the file, in a sentence.
         whole_rows: It takes no file with less than all columns and all of a product's rows.
+        variant_columns: The headings of the columns that tell a product's variants apart, if it
+            needs a row for each variant.
+        by_position: It ignores headings, and expects `columns` in order and then the category.
+            They may include a `SPACER`.
         trims: It drops a space before a category's name.
         json_key: In a JSON file, the key above the list of products.
         xml_namespace: In an XML file, the namespace of the category's element.
@@ -58,6 +64,8 @@ class Importer(NamedTuple):
     columns: tuple[str, ...]
     advice: str = ""
     whole_rows: bool = False
+    variant_columns: str = ""
+    by_position: bool = False
     trims: bool = False
     json_key: str = ""
     xml_namespace: str = ""

@@ -3,7 +3,7 @@
 import dataclasses
 
 from prodcls.data.notation import Notation
-from prodcls.data.platforms.base import CategoryColumn, Importer, Platform, having
+from prodcls.data.platforms.base import SPACER, CategoryColumn, Importer, Platform, having
 
 _CATEGORIES = "Categories (x y z...), Catégories (x y z...), Categorías (x y z...), Kategorien xyz"
 _MAIN_CATEGORY = "Category, Catégorie"
@@ -24,9 +24,10 @@ IMPORT_LAYOUT = Platform(
         CategoryColumn(_MAIN_CATEGORY, Notation(""), no_label=_ROOTS, valid="[^,/]*"),
     ),
     importer=Importer(
-        (_ID, _NAME),
-        'Import it under Advanced Parameters, Import, with "Force all ID numbers" on. PrestaShop '
-        "goes by position, so match each column to its field on the next page.",
+        (_ID, SPACER, _NAME),  # Its second field is "Active", which an empty cell leaves alone.
+        'Import it under Advanced Parameters, Import, with "Force all ID numbers" on. The '
+        "next page should match the columns to ID, Active, Name and Categories.",
+        by_position=True,
         trims=True,
     ),
 )

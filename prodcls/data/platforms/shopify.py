@@ -22,5 +22,7 @@ PLATFORM = Platform(
     importer=Importer(
         (_HANDLE, "Title"),
         'Import it under Products, Import, with "Overwrite products with matching handles" ticked.',
+        # Without them it refuses the file, or replaces a product's variants with a default one.
+        variant_columns="Option1*, Option2*, Option3*",
     ),
 )

@@ -124,8 +124,9 @@ class FilledFile:
             tables.write_table(path, _frames(records, kept, self._format))
             return
         if self._table.format == "csv":
+            columns = list(dict.fromkeys([*self._columns, *kept]))
             lines = csv_editing.changed_rows(
-                self._source, self._table, self._columns, self.fills, self._rows.places(), kept
+                self._source, self._table, columns, self.fills, self._rows.places(), kept
             )
         elif self._table.format == "jsonl":
             source_lines = streams.read_lines(self._source, encoding)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from prodcls.data.platforms.base import Importer, cell
+from prodcls.data.platforms.base import SPACER, Importer, cell
 from prodcls.data.reader import ProductReader
 from prodcls.data.table import Record, Records
 from prodcls.data.writing.category_cells import UnwritableError, category_columns, kept_as_text
@@ -17,7 +17,7 @@ class ImportRows:
         columns: The table's, and then any new ones.
 
     Attributes:
-        columns: Those to write, in the table's order.
+        columns: Those to write, in the table's order unless the importer has its own.
     """
 
     def __init__(
@@ -26,24 +26,34 @@ class ImportRows:
         self._reader = reader
         self._importer = importer
         self._changes = changes
+        self._variant_columns = reader.finder.header.find_all(importer.variant_columns)
         needed = columns if importer.whole_rows else self._needed_columns()
-        self.columns = [column for column in columns if column in needed]
+        self.columns = list(needed) if importer.by_position else [c for c in columns if c in needed]
 
-    def _needed_columns(self) -> set[str]:
+    def _needed_columns(self) -> list[str]:
         found = self._reader.columns
-        needed = set(map(self._reader.finder.header.first, self._importer.columns)) - {""}
+        first = self._reader.finder.header.first
+        needed = list(
+            filter(None, (h if h == SPACER else first(h) for h in self._importer.columns))
+        )
         if needed and self._reader.table.format in ("json", "jsonl"):  # An API goes by id.
-            needed.add(found.id)
+            needed.append(found.id)
         # In a plain table, the name tells a reader which product it is.
-        return {*(needed or (found.id, found.name)), *category_columns(self._reader)}
+        needed = needed or [found.id, found.name]
+        return list(
+            dict.fromkeys([*needed, *category_columns(self._reader), *self._variant_columns])
+        )
 
     def _all_records(self) -> Records:
         return self._reader.reopen().records if self._reader.reopen else iter(())
 
     def places(self) -> Container[int]:
         """Returns the changed rows and, for an importer that wants them, their variants' rows."""
-        if not self._importer.whole_rows:
-            return self._changes
+        if self._importer.whole_rows:
+            return self._with_following_rows()
+        return self._with_variants() if self._variant_columns else self._changes
+
+    def _with_following_rows(self) -> set[int]:
         is_variant = self._reader.variant_test()
         places = set()
         changed_id = None
@@ -54,6 +64,18 @@ class ImportRows:
             elif product_id != changed_id and not is_variant(record):
                 changed_id = None
             if changed_id is not None:
+                places.add(place)
+        return places
+
+    def _with_variants(self) -> set[int]:
+        """A row that has the product's id and no option only adds an image, and is left out."""
+        places = set(self._changes)
+        changed_ids = set()
+        for place, record in self._all_records():
+            product_id = cell(record, self._reader.columns.id)
+            if place in self._changes:
+                changed_ids.add(product_id)
+            elif product_id in changed_ids and any(cell(record, c) for c in self._variant_columns):
                 places.add(place)
         return places
 

@@ -87,15 +87,32 @@ def export(tmp_path, text, name="export.csv"):
             "Product ID;Nom;Référence;Catégorie;Montant HT\n1;Bol;B;Bols;5\n2;Tasse;T;Accueil;5\n",
             {"1": ("Bols",), "2": ()},
             ("Bols",),
-            "Product ID;Nom;Catégorie\n2;Tasse;Bols\n",
+            "Product ID;(leave empty);Nom;Catégorie\n2;;Tasse;Bols\n",
             id="PrestaShop's list in French",
         ),
         pytest.param(
             "ID;Name *;Categories (x,y,z...)\n1;Mug;2,7\n3;Cup;2\n",
             {"1": ("7",), "3": ()},
             ("7",),
-            "ID;Name *;Categories (x,y,z...)\n3;Cup;7\n",
+            "ID;(leave empty);Name *;Categories (x,y,z...)\n3;;Cup;7\n",
             id="PrestaShop's root by id",
+        ),
+        pytest.param(
+            "Categories (x,y,z...);Name *;Active (0/1);ID\n7;Mug;1;1\n;Cup;0;3\n",
+            {"1": ("7",), "3": ()},
+            ("7",),
+            "ID;(leave empty);Name *;Categories (x,y,z...)\n3;;Cup;7\n",
+            id="PrestaShop's columns in its importer's order",
+        ),
+        pytest.param(
+            "Handle,Title,Type,Option1 Name,Option1 Value,Option2 Value,Variant Price,Image Src\n"
+            "cup,Cup,,Size,S,Red,5,a.png\ncup,,,,L,Red,6,\ncup,,,,,,,b.png\n"
+            "mug,Mug,Mugs,Size,S,,5,\nmug,,,,L,,6,\ncup,,,,L,Blue,6,\n",
+            {"cup": (), "mug": ("Mugs",)},
+            ("Mugs",),
+            "Handle,Title,Type,Option1 Name,Option1 Value,Option2 Value\n"
+            "cup,Cup,Mugs,Size,S,Red\ncup,,,,L,Red\ncup,,,,L,Blue\n",
+            id="every variant of a Shopify product",
         ),
         pytest.param(
             "ID,Nazwa,Kategorie,Element nadrzędny\n1,Kubek,Bez kategorii,\n2,Kubek S,,id:1\n",

@@ -127,7 +127,7 @@ EXPORTS = {
         "Product ID;Active (0/1);Name *;Categories (x,y,z...);Quantity",
         "{id};1;{name};{category};5",
         joined("/"),
-        "Product ID;Name *;Categories (x,y,z...)",
+        "Product ID;(leave empty);Name *;Categories (x,y,z...)",
         list_separator=",",
         delimiter=";",
     ),
@@ -211,7 +211,7 @@ def test_a_table(tmp_path, platform, seed):
         id: export.spell(truth[id]) for id in unlabelled
     }
     assert len(changes) == len(unlabelled) * (1 if export.needed else 2)
-    filled_rows = [{c: row[c] for c in needed} for row in rows_of(whole, export.delimiter)]
+    filled_rows = [{c: row.get(c, "") for c in needed} for row in rows_of(whole, export.delimiter)]
     assert all(row in filled_rows for row in changes)
 
 
