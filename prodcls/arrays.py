@@ -24,6 +24,7 @@ class ArrayOps:
     where: Any = staticmethod(np.where)
     equal: Any = staticmethod(np.equal)
     sigmoid: Any = staticmethod(special.expit)
+    sort: Any = staticmethod(np.sort)
 
     def softmax(self, x: Array) -> Array:
         """Turns each row of scores into probabilities."""
@@ -39,7 +40,7 @@ class ArrayOps:
 
     def median(self, x: Array) -> Array:
         """Returns each row's median."""
-        ranked = np.sort(x, axis=-1)  # It has vector instructions, unlike `np.median`.
+        ranked = self.sort(x)  # It has vector instructions, unlike `np.median`.
         count = x.shape[-1]
         return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
 

@@ -43,13 +43,14 @@ def _count_repeated_names(batch: ProductBatch) -> int:
 
 
 def _text_hashes(texts: pa.Array) -> np.ndarray:
-    """Equal for texts that differ only in letter case."""
-    is_ascii = pc.string_is_ascii(texts)
+    """Equal for texts that differ only in letter case, as `text_key` has it."""
+    is_ascii = np.asarray(pc.string_is_ascii(texts))
     found = np.empty(len(texts), np.int64)
     # Lowering ASCII alone is many times as quick.
-    for is_own, lower in ((is_ascii, pc.ascii_lower), (pc.invert(is_ascii), pc.utf8_lower)):
-        lowered = lower(texts.filter(is_own)).cast(pa.large_binary())
-        found[np.asarray(is_own)] = hashes(lowered.to_pylist())
+    lowered = pc.ascii_lower(texts.filter(is_ascii)).cast(pa.large_binary())
+    found[is_ascii] = hashes(lowered.to_pylist())
+    others = texts.filter(~is_ascii).to_pylist()
+    found[~is_ascii] = hashes([text.casefold().encode() for text in others])
     return found
 
 

@@ -88,10 +88,11 @@ class Merger:
         taxonomy: Taxonomy,
         held_out: Mapping[str, Probabilities],
         classes: np.ndarray,
+        most_products: int | None = None,
     ) -> "Merger":
         """Fits to held-out labels. A member joins a blend only if it improves on the first."""
         names = list(held_out)
-        rows = np.random.default_rng(0).permutation(len(classes))
+        rows = np.random.default_rng(0).permutation(len(classes))[:most_products]
         rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.classes)]
         scores = np.stack(_scores(method, taxonomy, (held_out[name][rows] for name in names)))
         kept, blend = fit_blend(scores, classes[rows])

@@ -11,6 +11,7 @@ import pandas as pd
 import safetensors.numpy
 from scipy import sparse
 
+from prodcls.arrays import slices
 from prodcls.data.folds import even_sample
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.learned import Learned
@@ -65,8 +66,8 @@ class Learner:
         rows = np.sort(even_sample(classes, _MOST_EXAMPLES, np.random.default_rng(0)))
         examples = [examples[row] for row in rows]
         new = [answer for answer in examples if answer.text not in self._examples]
-        for start in range(0, len(new), self._members.chunk_size):
-            chunk = new[start : start + self._members.chunk_size]
+        for part in slices(len(new), self._members.chunk_size):
+            chunk = new[part]
             predicted = self._members.predict_with_features(pd.DataFrame(chunk))
             self.remember([answer.text for answer in chunk], *predicted)
         features, confidences = zip(*(self._examples[a.text] for a in examples), strict=True)

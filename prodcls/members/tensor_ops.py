@@ -19,6 +19,7 @@ class TensorOps(ArrayOps):
     where = staticmethod(tf.where)
     equal = staticmethod(tf.equal)
     sigmoid = staticmethod(tf.sigmoid)
+    sort = staticmethod(tf.sort)
 
     @override
     def softmax(self, x: tf.Tensor) -> tf.Tensor:
@@ -31,12 +32,6 @@ class TensorOps(ArrayOps):
     @override
     def sum(self, x: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(x, axis=-1)
-
-    @override
-    def median(self, x: tf.Tensor) -> tf.Tensor:
-        ranked = tf.sort(x)
-        count = tf.shape(x)[-1]
-        return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
 
     @override
     def argmax(self, x: tf.Tensor) -> tf.Tensor:

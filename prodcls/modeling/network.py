@@ -1,6 +1,5 @@
 """One of the paper's models, whole: encoder, representation and masked-softmax heads."""
 
-from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
@@ -9,14 +8,10 @@ from prodcls.config import Settings
 from prodcls.modeling.heads import Heads
 from prodcls.modeling.parts import Parts
 from prodcls.modeling.representations import Representation
-from prodcls.pretrained.backbone import TOKENS_SPEC, Backbone, Mode, Tokens
+from prodcls.pretrained.backbone import Backbone, Mode, Tokens, compiled
 from prodcls.pretrained.precision import float32_layers, full_float32
 from prodcls.pretrained.tokenizer import TokenRows
 from prodcls.taxonomy import Taxonomy
-
-
-def _compiled(compute: Callable[[Tokens], tf.Tensor]) -> Callable[[Tokens], tf.Tensor]:
-    return tf.function(compute, input_signature=[TOKENS_SPEC], autograph=False)
 
 
 class Network:
@@ -37,7 +32,7 @@ class Network:
             self.representation = Representation(self._parts, backbone.config.width, settings.seed)
             self.heads = Heads(taxonomy, settings)
             self(Tokens(*[tf.ones([1, 1], tf.int32)] * 3))  # Keras makes weights at the first call.
-        self._conditionals = _compiled(self.__call__)
+        self._conditionals = compiled(self.__call__)
 
     @property
     def head_variables(self) -> list[tf.Variable]:
@@ -58,7 +53,7 @@ class Network:
     ) -> np.ndarray:
         """Works like `represent`, for any number of products."""
         mode = Mode(dtype=dtype)
-        return tokens.map_batches(_compiled(lambda batch: self.represent(batch, mode)), rows)
+        return tokens.map_batches(compiled(lambda batch: self.represent(batch, mode)), rows)
 
     def predict(self, tokens: TokenRows) -> np.ndarray:
         """Works like a call, for any number of products, and in full float32 on a GPU too."""

@@ -31,6 +31,11 @@ class Tokens(NamedTuple):
 TOKENS_SPEC = Tokens(*[tf.TensorSpec([None, None], tf.int32)] * 3)
 
 
+def compiled(compute: Callable[[Tokens], tf.Tensor]) -> Callable[[Tokens], tf.Tensor]:
+    """Makes one graph of a function, for batches of any size and length."""
+    return tf.function(compute, input_signature=[TOKENS_SPEC], autograph=False)
+
+
 class Encoded(NamedTuple):
     """An encoder's float32 outputs."""
 

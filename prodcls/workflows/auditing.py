@@ -76,9 +76,8 @@ def _out_of_fold(
             task = TrainingTask(spec, training, held_out, JobDir(Path(scratch)), label)
             member, _ = kind_of(spec.name).member_class.fit(task)
         scores = {spec.name: member.score(held_out)}
-        rows = np.random.default_rng(0).permutation(len(held_out))[:_CALIBRATED_PRODUCTS]
-        sample = {spec.name: scores[spec.name][rows]}
-        merger = Merger.fit("blend", taxonomy, sample, held_out["label"].to_numpy()[rows])
+        classes = held_out["label"].to_numpy()
+        merger = Merger.fit("blend", taxonomy, scores, classes, _CALIBRATED_PRODUCTS)
         yield held_out, merger.merge(taxonomy, scores)
 
 

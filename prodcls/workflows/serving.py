@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prodcls.arrays import slices
 from prodcls.data import text
 from prodcls.data.catalogue import TEXT_COLUMNS
 from prodcls.ensemble.decoding import prediction_columns
@@ -70,9 +71,8 @@ class Service:
         rows = zip(*(inputs.get(name, empty) for name in self.inputs), strict=True)
         texts = [text.plain_product(name, about, " ".join(more)) for name, about, *more in rows]
         outputs: dict[str, list[Any]] = {}
-        size = self._predictor.chunk_size
-        for start in range(0, len(texts), size):
-            products = pd.DataFrame(texts[start : start + size], columns=TEXT_COLUMNS)
+        for chunk in slices(len(texts), self._predictor.chunk_size):
+            products = pd.DataFrame(texts[chunk], columns=TEXT_COLUMNS)
             for name, values in prediction_columns(self._predictor.predict(products)).items():
                 # Zero below the last step, because JSON has no NaN.
                 own = values if isinstance(values, list) else np.nan_to_num(values).tolist()

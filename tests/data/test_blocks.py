@@ -113,3 +113,9 @@ def test_copies_are_found_across_blocks(tmp_path, monkeypatch):
     summary = summarise(ProductReader.open(tmp_path / "a.csv", ReadOptions()))
     assert (summary["copies"], summary["conflicting_copies"], summary["without_text"]) == (4, 1, 2)
     assert summary["conflict_examples"] == [{"name": "чашка", "labels": {"3": "A", "7": "B"}}]
+
+
+def test_copies_are_found_as_the_folds_find_them(tmp_path):
+    source = tmp_path / "export.csv"
+    source.write_text("name,category\nMaßkrug,Mugs\nMASSKRUG,Mugs\nSpaten,Tools\n")
+    assert summarise(ProductReader.open(source, ReadOptions()))["copies"] == 1

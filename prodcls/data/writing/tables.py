@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+import openpyxl
 import pandas as pd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from prodcls.data.table import Table
 from prodcls.data.text import escape_formula
@@ -111,9 +113,6 @@ def _rows(parts: Iterable[pd.DataFrame], header: bool) -> Iterator[Iterable[Any]
 
 
 def _write_workbook(path: Path, rows: Iterator[Iterable[Any]]) -> None:
-    import openpyxl  # Slow to import.
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("prodcls")
 

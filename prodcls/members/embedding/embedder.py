@@ -10,7 +10,7 @@ import tensorflow as tf
 from prodcls.arrays import Array
 from prodcls.config import Settings
 from prodcls.members.sketch import sketch
-from prodcls.pretrained.backbone import MASKED_SCORE, TOKENS_SPEC, Backbone, Mode, Tokens
+from prodcls.pretrained.backbone import MASKED_SCORE, Backbone, Mode, Tokens, compiled
 from prodcls.pretrained.folder import Pretrained
 from prodcls.pretrained.precision import full_float32
 from prodcls.pretrained.sentence import SentenceSettings
@@ -58,8 +58,7 @@ class Embedder:
         self._settings = settings
         self._mode = Mode(dtype=dtype or tf.float32)
         self._is_int8 = dtype is None
-        compile_graph = tf.function(input_signature=[TOKENS_SPEC], autograph=False)
-        self._pool = compile_graph(lambda tokens: self.pool(tokens)) if dtype else self.pool
+        self._pool = compiled(lambda tokens: self.pool(tokens)) if dtype else self.pool
 
     def pool(self, tokens: Tokens) -> tf.Tensor:
         """Returns a unit vector for each text, [batch, width]."""

@@ -9,6 +9,7 @@ import pandas as pd
 import tensorflow as tf
 from typing_extensions import override
 
+from prodcls.arrays import slices
 from prodcls.cache import cached_array
 from prodcls.config import Settings
 from prodcls.data.folds import even_sample
@@ -122,8 +123,8 @@ def _class_vectors(
         _log.info("Reading the taxonomy's %s categories. This is done once.", f"{len(paths):,}")
         parts = []
         with progress_bar("taxonomy", "names", len(texts)) as advance:
-            for start in range(0, len(texts), _AT_ONCE):
-                parts.append(embedder.embed_texts(texts[start : start + _AT_ONCE])[0])
+            for rows in slices(len(texts), _AT_ONCE):
+                parts.append(embedder.embed_texts(texts[rows])[0])
                 advance(len(parts[-1]))
         return np.concatenate(parts).astype(np.float16)
 
@@ -148,7 +149,7 @@ def _regressions(
     if spec.tree:
         columns = spec.tree.class_numbers(spec.taxonomy.classes)
         queries = name_matching.queries(embedded.views)
-        batches = (queries[start : start + _AT_ONCE] for start in range(0, len(own), _AT_ONCE))
+        batches = (queries[rows] for rows in slices(len(own), _AT_ONCE))
         matched = [name_matching.match_names(part, arrays).numpy()[:, columns] for part in batches]
         products = len(examples) - len(columns)
         gain = min(max(1, products / _FEW_EXAMPLES) ** _GAIN_GROWTH, _MOST_GAIN)
