@@ -2,7 +2,7 @@
 
 `validation`, `bigbasket`: the training file keeps all its products, and the labels of a few in each
 category. Its categories are the taxonomy.
-`left_out`: MWPD without the products of a fifth of its categories.
+`left_out`: catalogues without the products of a fifth of the taxonomy's categories.
 """
 
 import argparse
@@ -15,10 +15,14 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import accuracy, common, peers
 from prodcls.config import ReadOptions, Settings
 from prodcls.data.catalogue import read_catalogue
+from prodcls.inference.predictor import Predictor
 from prodcls.library_setup import libraries_set_up
 from prodcls.members.embedding.fit import training_embedder
 from prodcls.recipes import recipe_settings
+from prodcls.runs.layout import RunDir
 from prodcls.taxonomy import CategoryPath, Taxonomy, format_path
+
+LEFT_OUT_CATALOGUES = ("flipkart", "amazon", "mercadona")
 
 
 def logistic(training: pd.DataFrame, products: pd.DataFrame) -> list[CategoryPath]:
@@ -73,29 +77,22 @@ def curve(flags: argparse.Namespace, name: str, train: Path, test: Path) -> None
     common.show(f"{name}: mean F1 / whole path", rows)
 
 
-def left_out(flags: argparse.Namespace, train: Path, test: Path) -> None:
+def left_out(flags: argparse.Namespace, name: str, train: Path, test: Path) -> accuracy.Row:
     products = read_catalogue([train], ReadOptions()).labelled
     gold = read_catalogue([test], ReadOptions()).labelled
     classes = sorted(set(products["path"]))
     missing = {classes[n] for n in np.random.default_rng(0).permutation(len(classes))[::5]}
-    training = products[~products["path"].isin(missing)]
-    whole, _ = accuracy.train_and_predict(flags.work / "validation_default", [train], test, gold)
-    named = with_taxonomy(
-        flags.work / "validation_left_out", training, products["path"], test, gold
-    )
-    is_missing = gold["path"].isin(missing)
-    rows = []
-    for model, paths in {"all labels": whole, "a fifth only named": named}.items():
-        is_right = 100 * (gold["path"] == pd.Series(paths))
-        rows.append(
-            {
-                "model": model,
-                **is_right.groupby(is_missing.map({True: "that fifth", False: "the others"}))
-                .mean()
-                .round(1),
-            }
-        )
-    common.show(f"Whole-path accuracy; {is_missing.sum()} products are of that fifth", rows)
+    folder = flags.work / f"{name}_left_out"
+    with_taxonomy(folder, products[~products["path"].isin(missing)], products["path"], test, gold)
+    candidates = Predictor(RunDir(folder), exact=True).predict(gold).candidate_paths(3)
+    is_missing = gold["path"].isin(missing).to_numpy()
+    row: accuracy.Row = {"catalogue": name, "products of that fifth": is_missing.sum()}
+    for count in (1, 3):
+        pairs = zip(gold["path"], candidates, strict=True)
+        is_found = np.array([path in own[:count] for path, own in pairs])
+        row[f"that fifth, top {count}"] = f"{is_found[is_missing].mean():.1%}"
+        row[f"the others, top {count}"] = f"{is_found[~is_missing].mean():.1%}"
+    return row
 
 
 @libraries_set_up()
@@ -107,7 +104,9 @@ def main() -> None:
     flags.work.mkdir(parents=True, exist_ok=True)
     mwpd = (flags.data / "mwpd/train.json", flags.data / "mwpd/validation.json")
     if flags.part == "left_out":
-        left_out(flags, *mwpd)
+        files = {name: accuracy.split_catalogue(flags, name) for name in LEFT_OUT_CATALOGUES}
+        rows = [left_out(flags, name, *own) for name, own in {**files, "validation": mwpd}.items()]
+        common.show("The true path among the first candidates", rows)
     elif flags.part == "validation":
         curve(flags, flags.part, *mwpd)
     else:

@@ -20,6 +20,8 @@ class Probabilities:
             probability, it stays low where no class fits. `TrustModel` reads it.
         whole_tree: [products, the tree's classes], from a member that was given a whole tree. A
             row adds up to less than 1 where the text fits no node.
+        name_scores: [products, the tree's classes], how well each class's name alone fits, in
+            standard deviations from the mean, if the tree is the shop's own.
         features: [products, width], unit vectors whose cosines tell which products are alike, if
             the member has any. They are not stored.
     """
@@ -28,6 +30,7 @@ class Probabilities:
     familiarity: Array
     evidence: Array | None = None
     whole_tree: Array | None = None
+    name_scores: Array | None = None
     features: Array | None = None
 
     def __len__(self) -> int:

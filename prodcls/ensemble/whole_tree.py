@@ -14,6 +14,7 @@ from prodcls.arrays import NUMPY, Array, ArrayOps, placing
 from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.held_out import HeldOutLabels
 from prodcls.ensemble.probabilities import Probabilities
+from prodcls.ensemble.unlabelled_classes import distrust, share_doubt, usual_lead
 from prodcls.taxonomy import TINY, Taxonomy
 
 # Fitted across shops that had no labels. Held-out products replace it, as they come to outnumber
@@ -35,12 +36,14 @@ class WholeTree:
         trust: How far its probabilities are believed.
         is_published: Every node is a valid category, so a doubtful answer backs off.
         shift: A factor for each of the blend's classes, from `label_shift`.
+        usual_lead: Of `unlabelled_classes.py`, if that applies.
     """
 
     member: str
     trust: float
     is_published: bool
     shift: list[float] | None = None
+    usual_lead: float | None = None
 
     def merge(
         self,
@@ -66,6 +69,13 @@ class WholeTree:
             trust = blend.trust + left
             share = (left / trust)[:, None]
             probabilities = (1 - share) * widened + share * probabilities
+            if self.usual_lead is not None:
+                names = scores.name_scores
+                confidences = probabilities * trust[:, None]
+                confidences = distrust(tree, is_labelled, confidences, names, self.usual_lead, ops)
+                confidences = share_doubt(tree, is_labelled, confidences, names, total, ops)
+                trust = ops.maximum(ops.sum(confidences), TINY)
+                probabilities = confidences / trust[:, None]
         classes = ops.argmax(probabilities)
         if self.is_published:
             deepest = _deepest_likely(tree, probabilities, ops)
@@ -75,7 +85,7 @@ class WholeTree:
     def fitted(
         self, tree: Taxonomy, scores: Probabilities, blend: Prediction, labels: HeldOutLabels
     ) -> "WholeTree":
-        """Returns a copy whose trust best tells when held-out products are placed rightly."""
+        """Returns a copy with the trust and the usual lead that held-out products show."""
 
         def likelihood(other: WholeTree) -> float:
             prediction = other.merge(tree, scores, blend)
@@ -87,7 +97,11 @@ class WholeTree:
             return np.log(np.where(is_right, chance, 1 - chance)).sum() + _IMAGINED_PRODUCTS * prior
 
         trusts = (GENERAL_TRUST, 0.8, 0.6, 0.4, 0.2)
-        return max((dataclasses.replace(self, trust=trust) for trust in trusts), key=likelihood)
+        best = max((dataclasses.replace(self, trust=trust) for trust in trusts), key=likelihood)
+        if scores.name_scores is None:
+            return best
+        lead = usual_lead(tree, labels.class_sizes > 0, scores.name_scores, labels.classes)
+        return dataclasses.replace(best, usual_lead=lead)
 
 
 def label_shift(held_out: Prediction, unlabelled: Prediction) -> list[float] | None:

@@ -1,6 +1,5 @@
 """One of the paper's models, whole: encoder, representation and masked-softmax heads."""
 
-
 import numpy as np
 import tensorflow as tf
 

@@ -38,7 +38,7 @@ def read_probabilities(path: Path, ids: Sequence[str], taxonomy: Taxonomy) -> Pr
             arrays = migrate(path, dict(file), int(file["format_version"]))
             fingerprint = str(arrays["taxonomy"])
             stored_ids = json.loads(arrays["ids"].item())
-            optional = map(arrays.get, ("evidence", "whole_tree"))
+            optional = map(arrays.get, ("evidence", "whole_tree", "name_scores"))
             stored = Probabilities(arrays["conditionals"], arrays["familiarity"], *optional)
     except UserError:
         raise

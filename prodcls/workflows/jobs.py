@@ -121,8 +121,8 @@ def _train_and_write(run: Run, job: Job, task: TrainingTask) -> None:
     for path, products in ((folder.held_out, task.held_out), (folder.test, run.test)):
         if len(products) and job.fold is not None:
             scores = member.score(products)
-            if path == folder.test:  # Nothing reads it there, and it is large.
-                scores = dataclasses.replace(scores, whole_tree=None)
+            if path == folder.test:  # Nothing reads these there, and they are large.
+                scores = dataclasses.replace(scores, whole_tree=None, name_scores=None)
             write_probabilities(path, products["id"], scores, run.taxonomy)
     versioned.write_json(folder.result, {"products": len(task.products), **record._asdict()})
     _log.info("%s: finished in %s", job, format_duration(time.monotonic() - started))

@@ -8,6 +8,7 @@ from prodcls.ensemble.decoding import Prediction
 from prodcls.ensemble.learned import Learned
 from prodcls.ensemble.probabilities import Probabilities
 from prodcls.ensemble.questions import choose_questions, count_groups, cover
+from prodcls.ensemble.unlabelled_classes import distrust, share_doubt, usual_lead
 from prodcls.ensemble.whole_tree import WholeTree, label_shift
 from prodcls.taxonomy import Taxonomy
 
@@ -48,6 +49,32 @@ def test_a_published_tree_backs_off_and_takes_what_the_blend_leaves():
     blend = Prediction(Taxonomy([("b",)]), np.ones((1, 1)), np.zeros(1, int), np.array([0.5]))
     merged = WholeTree("m", 0.9, is_published=True).merge(tree, scores, blend)
     assert merged.paths == [("b",)] and merged.confidence == pytest.approx([0.5 + 0.5 * 0.9 * 0.2])
+
+
+def test_an_unusual_lead_of_an_unlabelled_name_takes_the_answers_confidence():
+    is_labelled, classes = np.array([True, True, False]), np.zeros(101, int)
+    usual = np.column_stack([np.full(101, 2), np.zeros(101), np.linspace(0, 1, 101)])
+    assert usual_lead(FLAT, is_labelled, usual, classes) == pytest.approx(0.99 - 0.5 * 2)
+    assert usual_lead(FLAT, np.ones(3, bool), usual, classes) is None
+    before = np.tile([0.8, 0.1, 0.05], (3, 1))
+    after = distrust(FLAT, is_labelled, before, np.array([[2, 0, -2], [2, 0, 1], [2, 0, 4]]), 0)
+    assert after == pytest.approx(np.array([before[0], [0.4, 0.05, 0.05], [0, 0, 0.05]]), abs=1e-4)
+
+
+def test_doubt_goes_to_an_unlabelled_leaf_whose_name_fits():
+    tree = Taxonomy([("a",), ("a", "x"), ("a", "y"), ("b",)])
+    is_labelled = np.array([False, True, False, True])
+    before = np.array([[0, 0.3, 0, 0.1], [0, 0.9, 0, 0.1], [0, 0.3, 0, 0.1], [0, 0.1, 0.7, 0]])
+    name_scores = np.array([[2, 0, 1, 0], [2, 0, 1, 0], [2, 0, 9, 0], [2, 0, 1, 0]])
+    after = share_doubt(tree, is_labelled, before, name_scores, np.ones(4))
+    # In the first row, the branch `a` has 0.75 of the probability with half of the classes.
+    odds = 0.4 / 2 * np.exp(1.5) * (0.76 / 0.51) ** 0.67
+    chance = odds / (1 + odds)
+    assert after[0] == pytest.approx([0, 0.3, 0.7 * chance, 0.1 * (1 - chance)], abs=1e-6)
+    assert after[1, 1] == 0.9 and 0 < after[1, 2] < 0.1
+    assert after[2, 2] == 0.45
+    assert after[3, 2] == 0.7
+    assert share_doubt(tree, is_labelled, before, name_scores, np.zeros(4)) == pytest.approx(before)
 
 
 @pytest.mark.parametrize("seed", range(5))

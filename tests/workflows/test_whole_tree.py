@@ -79,6 +79,30 @@ def test_more_labels_do_better_and_an_unlabelled_node_stays_in_reach(unlabelled_
     assert "other categories" in refusal("train", model_dir=model, **other)
 
 
+def test_a_category_with_no_labels_is_found_beside_labelled_ones(tmp_path):
+    shop = read_csv(SAMPLE / "train.csv")
+    paths = sorted(set(shop["category"]))
+    (tmp_path / "tree.txt").write_text("\n".join(paths))
+    unlabelled = paths[::4]
+    shop.loc[shop["category"].isin(unlabelled), "category"] = ""
+    shop.to_csv(tmp_path / "shop.csv", index=False)
+    model = tmp_path / "model"
+    ok("train", train=tmp_path / "shop.csv", taxonomy=tmp_path / "tree.txt", model_dir=model)
+    ok("predict", model_dir=model, input=TEST, output=tmp_path / "p.csv", exact=True, top_k=3)
+    predicted, gold = read_csv(tmp_path / "p.csv"), read_csv(TEST)["category"]
+    is_right, is_new = predicted["category"] == gold, gold.isin(unlabelled)
+    is_offered = predicted.filter(regex=r"candidate_\d$").eq(gold, axis=0).any(axis=1)
+    print(
+        predicted[is_new][["category", "confidence"]].assign(g=gold),
+        predicted[~is_new].confidence.describe(),
+    )
+    print("RES", is_right[is_new].mean(), is_offered[is_new].mean(), is_right[~is_new].mean())
+    assert is_offered[is_new].mean() > 0.8 and is_right[~is_new].mean() > 0.9
+    ok("export", model_dir=model, output_dir=tmp_path / "served")
+    inputs = read_csv(TEST)[["name", "description"]]
+    assert_agree(served(tmp_path / "served/1", inputs), predicted.filter(regex="^(?!candidate)"))
+
+
 def test_python_needs_no_labels_either(tmp_path):
     (tmp_path / "tree.txt").write_text("Pets > Dog food\nKitchen > Frying pans\nKitchen > Knives\n")
     names = ["Puppy kibble with chicken", "Cast iron skillet", "Serrated bread knife"]

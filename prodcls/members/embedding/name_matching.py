@@ -45,6 +45,13 @@ def class_biases(tree: Taxonomy) -> np.ndarray:
     return np.array([-_INNER_NODE_COST * (path in parents) for path in tree.classes], np.float32)
 
 
+def name_scores(query: tf.Tensor, nodes: tf.Tensor) -> tf.Tensor:
+    """Returns each product's standardised cosines with the classes, [products, classes]."""
+    cosines = tf.matmul(query, nodes, transpose_b=True)
+    deviation = tf.maximum(tf.math.reduce_std(cosines, axis=1, keepdims=True), _LEAST_DEVIATION)
+    return (cosines - tf.reduce_mean(cosines, axis=1, keepdims=True)) / deviation
+
+
 def match_names(query: tf.Tensor, arrays: Mapping[str, tf.Tensor]) -> tf.Tensor:
     """Returns probabilities, [products, classes].
 
@@ -60,10 +67,8 @@ def match_names(query: tf.Tensor, arrays: Mapping[str, tf.Tensor]) -> tf.Tensor:
     belonging = tf.clip_by_value(closeness, 0, 1)
     pull = _NEIGHBOURS_WEIGHT * belonging
     smoothed = (1 - pull) * query + pull * tf.reduce_mean(tf.gather(shop, neighbours), axis=1)
-    scores = tf.matmul(tf.math.l2_normalize(smoothed, axis=1), arrays["nodes"], transpose_b=True)
-    deviation = tf.maximum(tf.math.reduce_std(scores, axis=1, keepdims=True), _LEAST_DEVIATION)
-    logits = scores * (_SHARPNESS / deviation) + arrays["biases"]
-    return tf.nn.softmax(logits + belonging * arrays["shop_prior"])
+    scores = name_scores(tf.math.l2_normalize(smoothed, axis=1), arrays["nodes"])
+    return tf.nn.softmax(_SHARPNESS * scores + arrays["biases"] + belonging * arrays["shop_prior"])
 
 
 def fit_shop_prior(tree: Taxonomy, probabilities: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from prodcls.ensemble.probabilities import Probabilities
 from prodcls.members import sketch
 from prodcls.members.base import MemberSpec
 from prodcls.members.embedding.embedder import Embedded
-from prodcls.members.embedding.name_matching import match_names, queries
+from prodcls.members.embedding.name_matching import match_names, name_scores, queries
 from prodcls.members.tensor_ops import TENSORS
 from prodcls.runs import atomic, versioned
 from prodcls.taxonomy import TINY
@@ -79,7 +79,7 @@ class Scorer(tf.Module):
         own = features(embedded, arrays["centre"])
         if not taxonomy.classes:
             whole_tree = matched * self._fit(query, matched, 0.0)
-            return Probabilities(matched[:, :0], embedded.familiarity, None, whole_tree, own)
+            return Probabilities(matched[:, :0], embedded.familiarity, None, whole_tree, None, own)
 
         whole, by_meaning = cosines(own, arrays["examples"])  # [products, examples]
         by_name = TENSORS.take(matched, self._columns)  # [products, labelled classes]
@@ -95,15 +95,17 @@ class Scorer(tf.Module):
         # A necklace is unlike the word "Rings", whatever text it shares with a shop's rings.
         name_match = TENSORS.sum(embedded.views[:, 0] * tf.gather(arrays["class_names"], best))
         evidence = TENSORS.stack([TENSORS.pick(by_labels, best), nearest, name_match])
-        whole_tree = None
+        whole_tree = names = None
         if self._spec.tree:
+            if not self._spec.tree.official_ids:  # Most of a published tree is not the shop's.
+                names = name_scores(query, arrays["nodes"])
             errors = correction.kernel(whole(), TENSORS) @ arrays["errors"]
             change = correction.corrected(by_name, errors, TENSORS) - by_name
             places = placing(self._columns, len(self._spec.tree.classes))
             whole_tree = tf.nn.relu(matched + TENSORS.times_sparse(change, places))
             fit = self._fit(query, whole_tree, nearest / 2)
             whole_tree *= fit / TENSORS.sum(whole_tree)[:, None]
-        return Probabilities(conditionals, embedded.familiarity, evidence, whole_tree, own)
+        return Probabilities(conditionals, embedded.familiarity, evidence, whole_tree, names, own)
 
     def _fit(self, query: tf.Tensor, scores: tf.Tensor, by_example: tf.Tensor) -> tf.Tensor:
         """[products, 1], from nearly 0 for text that fits no node up to 1."""
