@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from prodcls.config import ReadOptions
 from prodcls.data.blocks import Block, RowError, blocks_of
@@ -24,12 +25,14 @@ from prodcls.data.sample import Sample
 from prodcls.data.table import Table
 from prodcls.data.taxonomy_file import TaxonomyFile
 from prodcls.data.text import cell_text
+from prodcls.data.text_columns import is_blank
 from prodcls.data.text_reader import TextReader
 from prodcls.errors import UserError
 from prodcls.plurals import counted
 from prodcls.taxonomy import CategoryPath
 
 NOTHING_REMEMBERED = Columns()
+_TOTAL = r"^\s*((grand |sub-?)?total[es]?|sum(me)?|gesamt|итого):?\s*$"
 
 
 class ProductReader:
@@ -212,7 +215,7 @@ class ProductReader:
             if rows.column_count > column_count:  # JSON may bring a key late.
                 column_count = rows.column_count
                 self._take_in_new_columns()
-            block = rows
+            block = rows = self._without_totals(rows)
             if self.platform.variants:
                 records = block.records(self.table.columns)
                 block = block.take(np.flatnonzero([not is_variant(record) for record in records]))
@@ -225,6 +228,21 @@ class ProductReader:
             yield ids, block
         if not self.products:
             raise UserError(f"{self.source} holds no products.")
+
+    def _without_totals(self, block: Block) -> Block:
+        """Leaves out a spreadsheet's rows of sums, which have no text, no label and no real id."""
+        found = self.columns
+        if not (found.id and found.name and self.table.format in ("csv", "xlsx")):
+            return block
+        is_total = pc.match_substring_regex(block.texts(found.id), _TOTAL, ignore_case=True)
+        rows = np.flatnonzero(is_total)
+        if not len(rows):
+            return block
+        candidates = block.take(rows)
+        names, descriptions, _ = self._texts.read(candidates)
+        cells = [names, descriptions, *map(candidates.texts, found.category)]
+        is_empty = np.all([is_blank(column) for column in cells], axis=0)
+        return block.take(np.setdiff1d(np.arange(len(block)), rows[is_empty]))
 
     def _take_in_new_columns(self) -> None:
         self._find_columns()

@@ -119,3 +119,11 @@ def test_copies_are_found_as_the_folds_find_them(tmp_path):
     source = tmp_path / "export.csv"
     source.write_text("name,category\nMaßkrug,Mugs\nMASSKRUG,Mugs\nSpaten,Tools\n")
     assert summarise(ProductReader.open(source, ReadOptions()))["copies"] == 1
+
+
+def test_a_row_of_totals_is_no_product(tmp_path):
+    rows = ["1,Mug,A,5", "Subtotal,,,5", "total,Total toothpaste,,2", "2,,,1", "Grand Total:,,,8"]
+    (tmp_path / "a.csv").write_text("\n".join(["id,name,category,price", *rows]))
+    reader = ProductReader.open(tmp_path / "a.csv", ReadOptions())
+    assert [product.id for product in reader] == ["1", "total", "2"]
+    assert reader.joined_rows == 0

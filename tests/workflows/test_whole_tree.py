@@ -92,12 +92,8 @@ def test_a_category_with_no_labels_is_found_beside_labelled_ones(tmp_path):
     predicted, gold = read_csv(tmp_path / "p.csv"), read_csv(TEST)["category"]
     is_right, is_new = predicted["category"] == gold, gold.isin(unlabelled)
     is_offered = predicted.filter(regex=r"candidate_\d$").eq(gold, axis=0).any(axis=1)
-    print(
-        predicted[is_new][["category", "confidence"]].assign(g=gold),
-        predicted[~is_new].confidence.describe(),
-    )
-    print("RES", is_right[is_new].mean(), is_offered[is_new].mean(), is_right[~is_new].mean())
-    assert is_offered[is_new].mean() > 0.8 and is_right[~is_new].mean() > 0.9
+    assert is_right[is_new].mean() > 0.7 and is_offered[is_new].mean() > 0.9
+    assert is_right[~is_new].mean() > 0.95
     ok("export", model_dir=model, output_dir=tmp_path / "served")
     inputs = read_csv(TEST)[["name", "description"]]
     assert_agree(served(tmp_path / "served/1", inputs), predicted.filter(regex="^(?!candidate)"))

@@ -62,7 +62,8 @@ def detect_encoding(path: Path) -> str:
             f"{path} is not UTF-8, and has too little text to tell what it is. Save it as UTF-8, "
             "or name its encoding, such as --encoding=cp1252, cp1250 or mac_roman."
         )
-    return encoding
+    # chardet widens ASCII to that code page, in which `--fill` could write few categories.
+    return "utf-8" if encoding == _WESTERN and sample.isascii() else encoding
 
 
 def _sample(path: Path) -> bytes:

@@ -155,3 +155,9 @@ def test_changes_from_an_api_keep_their_ids(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"products": [product | {"vendor": "Alder"}]}))
     fill(tmp_path / "a.json", tmp_path / "b.json", ("Mugs",))
     assert json.loads((tmp_path / "b.json").read_text()) == [product | {"product_type": "Mugs"}]
+
+
+def test_a_file_of_plain_ascii_takes_a_category_in_any_script(tmp_path):
+    (tmp_path / "a.csv").write_text("id,name,category\n1,Mug,\n2,Spade,Tools\n")
+    fill(tmp_path / "a.csv", tmp_path / "b.csv", ("Küche", "Чашки"))
+    assert (tmp_path / "b.csv").read_bytes() == "id,name,category\n1,Mug,Küche > Чашки\n".encode()
