@@ -33,9 +33,8 @@ def run(arguments: Arguments) -> None:
     for product in Run(folder).test.head(_SHOWN).itertuples():
         print(f"  {product.name[:44]:46}{format_path(predicted[product.id])}")
     print(
-        "\nThat was the bundled sample, which is model-written and model-labelled. For your data:\n"
-        "  ./run_cv.sh --train=labelled.csv --test=new.csv --run_dir=checkpoints/mine "
-        "--recipe=paper_tiny\n"
-        "or, for the most accurate model, after `source .venv/bin/activate`:\n"
-        "  prodcls train --train=labelled.csv --model_dir=checkpoints/shop"
+        "\nThat was the bundled sample, which is model-written and model-labelled. For your own:\n"
+        "  prodcls train --train=export.csv --model_dir=checkpoints/labelled\n"
+        "If its products have no categories yet, add --taxonomy=shopify. In a checkout, run "
+        "`source .venv/bin/activate` first."
     )
