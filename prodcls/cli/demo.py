@@ -1,4 +1,4 @@
-"""Runs the paper's pipeline with BERT-Tiny on the bundled sample, in a few minutes."""
+"""Runs the paper's pipeline with BERT-Tiny on the bundled sample, in a minute or two."""
 
 from pathlib import Path
 
