@@ -18,7 +18,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def flags_of(command):
     arguments = Arguments(command)
     importlib.import_module(f"prodcls.cli.{command}").define(arguments)
-    return set(re.findall(r"^  --(\w+)", arguments.help(), re.MULTILINE))
+    return {"help", *re.findall(r"^  --(\w+)", arguments.help(), re.MULTILINE)}
 
 
 def anchors(page):
