@@ -130,9 +130,8 @@ class Stepper:
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.variables)
             vectors = self._network.represent(Tokens(*(tf.gather(t, rows) for t in tokens)), mode)
-            losses = self._network.heads.level_losses(
-                head_dropout(vectors), tf.gather(classes, rows)
-            )
+            vectors = head_dropout(vectors)
+            losses = self._network.heads.level_losses(vectors, tf.gather(classes, rows))
             level_losses = tf.reduce_sum(losses * tf.gather(shares, rows)[:, None], axis=0)
             scaled_losses = level_losses * scale
         # A representation that leaves out the pooler gives it no gradient.

@@ -33,16 +33,13 @@ class ImportRows:
     def _needed_columns(self) -> list[str]:
         found = self._reader.columns
         first = self._reader.finder.header.first
-        needed = list(
-            filter(None, (h if h == SPACER else first(h) for h in self._importer.columns))
-        )
-        if needed and self._reader.table.format in ("json", "jsonl"):  # An API goes by id.
+        needed = [name if name == SPACER else first(name) for name in self._importer.columns]
+        if not any(needed):  # In a plain table, the name tells a reader which product it is.
+            needed = [found.id, found.name]
+        elif self._reader.table.format in ("json", "jsonl"):  # An API goes by id.
             needed.append(found.id)
-        # In a plain table, the name tells a reader which product it is.
-        needed = needed or [found.id, found.name]
-        return list(
-            dict.fromkeys([*needed, *category_columns(self._reader), *self._variant_columns])
-        )
+        needed += [*category_columns(self._reader), *self._variant_columns]
+        return list(dict.fromkeys(filter(None, needed)))
 
     def _all_records(self) -> Records:
         return self._reader.reopen().records if self._reader.reopen else iter(())
