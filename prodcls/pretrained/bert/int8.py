@@ -80,20 +80,22 @@ class Int8Bert(Backbone):
     def convert(backbone: Backbone) -> bytes:
         """Returns a LiteRT model, from one product's summed embeddings to the encoder's outputs."""
         config = backbone.config
-        constants = {k: v.numpy() for k, v in backbone.variables.items() if k not in _TABLES}
+        # The converter would copy constants many times over, which takes over twice the memory.
+        weights = {k: tf.Variable(v) for k, v in backbone.variables.items() if k not in _TABLES}
         packing = _OneProduct(config.num_attention_heads, config.hidden_size)
         # The family's own pass, with the two changes that the converter needs.
         convertible = type("Convertible", (_Convertible, type(backbone)), {})
 
         @tf.function(input_signature=[tf.TensorSpec([None, config.hidden_size])], autograph=False)
         def encode(embedded: tf.Tensor) -> tf.Tensor:
-            encoded = convertible(config, constants).encode_embedded(
-                embedded, packing, Mode(), True
-            )
+            encoded = convertible(config, weights).encode_embedded(embedded, packing, Mode(), True)
             return tf.concat([*encoded.class_tokens, encoded.pooled, encoded.sequence], axis=0)
 
+        owner = tf.Module()
+        owner.weights = list(weights.values())
+        owner.encode = encode
         graph = encode.get_concrete_function()
-        converter = tf.lite.TFLiteConverter.from_concrete_functions([graph], encode)
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([graph], owner)
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
         with without_native_logs(), contextlib.redirect_stderr(io.StringIO()):
             return converter.convert()
