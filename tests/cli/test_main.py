@@ -56,8 +56,10 @@ def test_helpfull_adds_the_flags_that_help_leaves_out(capsys):
 
 def test_the_recipes_are_as_their_names_say():
     recipes = {name: Settings.from_dict(recipe_settings(name)) for name in recipe_names()}
-    assert recipes["paper"] == Settings(rounds=2)
-    assert recipes["paper_single"] == Settings(members=("hidden_5",), min_held_out=1)
+    assert recipes["paper"] == Settings(rounds=2, head_dropout=0.1)
+    assert recipes["paper_single"] == Settings(
+        members=("hidden_5",), min_held_out=1, head_dropout=0.1
+    )
     tiny = recipes["paper_tiny"]
     assert (len(tiny.members), tiny.folds, tiny.rounds, tiny.merge) == (3, 3, 2, "vote")
     assert recipes["lexical"].members == ("lexical",)

@@ -16,6 +16,8 @@ from prodcls.runs.probability_files import read_probabilities
 from prodcls.runs.run import Run
 from tests.helpers import SAMPLE, free_ports, ok, python, wait_for, words
 
+# Each device draws masks of its own, so only without dropout do two repeat what one does.
+NO_DROPOUT = {"dropout": 0, "head_dropout": 0}
 JOB = Job("mean", 0)
 TWO_DEVICES = """
 import sys, tensorflow as tf
@@ -79,7 +81,7 @@ def test_a_killed_job_ends_as_an_undisturbed_one(undisturbed, toy_bert, tmp_path
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("float16", 3e-3)])
 def test_two_devices_learn_what_one_does(toy_bert, tmp_path, precision, tolerance):
     # 126 products in batches of 25 leave one product for the last step.
-    settings = {"dropout": 0, "epochs": 2, "batch_size": 25, "precision": precision, "clip_norm": 1}
+    settings = NO_DROPOUT | {"epochs": 2, "batch_size": 25, "precision": precision, "clip_norm": 1}
     ok("train_fold", **split(tmp_path / "one", toy_bert, **settings))
     flags = split(tmp_path / "two", toy_bert, **settings)
     result = python("-c", TWO_DEVICES, *words("train_fold", **flags))

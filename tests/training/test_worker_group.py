@@ -17,10 +17,10 @@ from prodcls.runs.run import Run
 from prodcls.workflows.jobs import split_products
 from prodcls.workflows.workers import role_from_environment
 from tests.helpers import free_ports, ok, wait_for, words
-from tests.training.test_loop import JOB, outcome, split
+from tests.training.test_loop import JOB, NO_DROPOUT, outcome, split
 
 # 126 products in batches of 15 give the workers unequal shares, and a short last batch.
-SETTINGS = {"dropout": 0, "epochs": 3, "batch_size": 15, "precision": "float32", "clip_norm": 1}
+SETTINGS = NO_DROPOUT | {"epochs": 3, "batch_size": 15, "precision": "float32", "clip_norm": 1}
 # Prints a checksum of each product that a training step gives to this worker's encoder.
 WATCHED = """
 import sys, tensorflow as tf
