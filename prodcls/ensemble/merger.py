@@ -92,8 +92,8 @@ class Merger:
     ) -> "Merger":
         """Fits to held-out labels. A member joins a blend only if it improves on the first."""
         names = list(held_out)
-        rows = np.random.default_rng(0).permutation(len(classes))[:most_products]
-        rows = rows[: _MOST_FITTED_SCORES // len(taxonomy.classes)]
+        count = min(most_products or len(classes), _MOST_FITTED_SCORES // len(taxonomy.classes))
+        rows = np.random.default_rng(0).permutation(len(classes))[:count]
         scores = np.stack(_scores(method, taxonomy, (held_out[name][rows] for name in names)))
         kept, blend = fit_blend(scores, classes[rows])
         weights = dict.fromkeys(names, 1 / len(names))

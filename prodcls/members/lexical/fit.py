@@ -65,7 +65,7 @@ def fit_linear_model(
         problem = features[rows], positive, costs[group], row_weights[rows]
         passes = _PASSES if len(groups) == 1 else _PASSES_IN_GROUPS
         weights, biases = solve(*problem, rngs[number], _SMALLEST_WEIGHT, passes)
-        return _pruned(weights, _SMALLEST_WEIGHT).tocsc(), biases
+        return _as_stored(weights).tocsc(), biases
 
     progress = Progress(label, "classifiers", covers.shape[0])
     weights = []
@@ -154,5 +154,10 @@ def _rows_for(
 def _pruned(matrix: sparse.sparray, smallest: float) -> sparse.sparray:
     matrix.data[np.abs(matrix.data) < smallest] = 0
     matrix.eliminate_zeros()
+    return _as_stored(matrix).copy()  # The copy lets go of the unpruned arrays.
+
+
+def _as_stored(matrix: sparse.sparray) -> sparse.sparray:
+    """Rounds in place, so that a model scores the same before it is saved and after."""
     matrix.data[:] = matrix.data.astype(STORED_FLOAT)
-    return matrix.copy()  # The copy lets go of the unpruned arrays.
+    return matrix
